@@ -1,0 +1,57 @@
+#include "accuracy/buffer.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+
+namespace kg {
+namespace {
+
+constexpr Index kCanaryBytes = 256;
+
+bool holds_only(std::span<const std::byte> bytes, std::byte value) {
+  return bytes.empty() ||
+         (bytes[0] == value && std::memcmp(bytes.data(), bytes.data() + 1, bytes.size() - 1) == 0);
+}
+
+}  // namespace
+
+Buffer::Buffer(Device& device, Index bytes, Placement placement, const Needs& needs,
+               std::byte canary)
+    : device_(&device), size_(bytes), canary_(canary) {
+  const Index margins = placement == Placement::timed ? 0 : 2 * kCanaryBytes + needs.alignment;
+  region_ = device.allocate(bytes + needs.over_read + margins, placement == Placement::timed);
+  if (placement == Placement::offset) before_ = kCanaryBytes + needs.alignment;
+  if (placement == Placement::at_end) {
+    before_ = (region_.bytes - bytes - needs.over_read) / needs.alignment * needs.alignment;
+  }
+  after_ = std::min(region_.bytes - before_ - bytes, 32 * kCanaryBytes);
+  device.fill(region_.start.get(), canary, before_);
+  device.fill(data() + bytes, canary, after_);
+}
+
+std::span<const std::byte> Buffer::read(Index first, Index bytes,
+                                        std::vector<std::byte>& spare) const {
+  const std::byte* start = region_.start.get() + first;
+  if (device_->is_host()) return {start, start + bytes};
+  spare.resize(bytes);
+  device_->download(spare.data(), start, bytes);
+  return spare;
+}
+
+std::string Buffer::trespass() const {
+  const auto changed = [&](std::byte byte) { return byte != canary_; };
+  std::vector<std::byte> spare;
+  if (const auto after = read(before_ + size_, after_, spare); !holds_only(after, canary_)) {
+    return fmt::format("up to {} bytes past the end of",
+                       after.rend() - std::find_if(after.rbegin(), after.rend(), changed));
+  }
+  if (const auto before = read(0, before_, spare); !holds_only(before, canary_)) {
+    return fmt::format("up to {} bytes before the start of",
+                       before.end() - std::ranges::find_if(before, changed));
+  }
+  return "";
+}
+
+}  // namespace kg

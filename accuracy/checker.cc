@@ -1,0 +1,218 @@
+#include "accuracy/checker.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "accuracy/judge.h"
+
+namespace kg {
+namespace {
+
+// With this many samples, growth of 1.25 times stands clear of chance.
+constexpr Index kDriftSamples = 4096;
+constexpr int kMostDriftRounds = 256;
+constexpr double kDriftOperations = 4e9;
+
+constexpr std::array kPlacements{Placement::at_end, Placement::at_start, Placement::offset};
+
+class CaseCheck {
+ public:
+  CaseCheck(const Problem& problem, const Candidate& candidate, const CheckOptions& options)
+      : problem_(problem),
+        variant_(*candidate.variant),
+        output_(problem.signature(variant_.numerics).output),
+        options_{.threads = options.threads, .choice = candidate.choice} {}
+
+  const Numerics& numerics() const { return variant_.numerics; }
+  Checked& result() { return result_; }
+
+  void run(const Trial& trial, Placement placement, bool with_guards) {
+    trial_ = &trial;
+    options_.placement = placement;
+    if (trial.vacuous) {
+      report({.kind = FailureKind::unchecked,
+              .message = "the limit is so wide that an output of zeros would pass"});
+    }
+    const auto thrown = failure_from([&] {
+      const bool used_threads = run_probe(with_guards);
+      if (with_guards) guard_against_stale_state();
+      if (with_guards && used_threads) guard_against_races();
+    });
+    if (thrown) report(*thrown);
+  }
+
+ private:
+  bool run_probe(bool with_guards) {
+    Stage stage(variant_, problem_, trial_->inputs, options_);
+    stage.run();
+    const TensorView output = stage.output();
+    Judgement judgement = judge(output, trial_->expected, output_, numerics().arithmetic);
+    if (trial_->probe.drift || with_guards) digest_ = hash(output.bytes());
+    if (trial_->probe.drift) {
+      judgement.figures.probe = trial_->probe.name;
+      pool_by_probe(result_.figures, judgement.figures);
+      result_.outputs = hash(to_hex(digest_), result_.outputs);
+    }
+    was_right_ = judgement.failures.empty();
+    report_all(judgement.failures);
+    report_all(stage.damage());
+    if (with_guards) guard_repeats(stage);
+    return stage.used_threads();
+  }
+
+  void guard_repeats(Stage& stage) {
+    stage.run();
+    if (!repeats(stage, digest_)) {
+      return report({.kind = FailureKind::nondeterministic,
+                     .message = "a second call on the same inputs gave other results"});
+    }
+    stage.run(kOtherPoison);
+    if (!repeats(stage, digest_)) {
+      return report({.kind = FailureKind::unwritten_output,
+                     .message = "the result depends on what the output or workspace held before"});
+    }
+    report_all(stage.damage());
+  }
+
+  // A kernel that remembers its first call would repeat the other data's result.
+  void guard_against_stale_state() {
+    if (has(FailureKind::nondeterministic)) return;
+    Stage stage(variant_, problem_, trial_->inputs, options_);
+    stage.run_on_other_data();
+    stage.run();
+    if (!repeats(stage, digest_)) {
+      report({.kind = FailureKind::stale_state,
+              .message = "the result depends on an earlier call with other data"});
+    }
+  }
+
+  // Thread counts may sum in different orders, so only repeats at one count must agree.
+  void guard_against_races() {
+    for (const int threads : {1, 2, 3, 7}) {
+      if (threads == options_.threads) continue;
+      Stage stage(variant_, problem_, trial_->inputs,
+                  {options_.placement, threads, options_.choice});
+      stage.run();
+      const std::uint64_t first = hash(stage.output().bytes());
+      std::vector<Failure> failures = first == digest_
+                                          ? stage.damage()
+                                          : inspect(stage, *trial_, output_, numerics().arithmetic);
+      stage.run();
+      if (!repeats(stage, first)) {
+        failures.push_back({.kind = FailureKind::nondeterministic,
+                            .message = "a second call on the same inputs gave other results"});
+      }
+      for (Failure& failure : failures)
+        failure.message += fmt::format(" (with {} threads)", threads);
+      report_all(failures);
+    }
+  }
+
+  bool repeats(Stage& stage, std::uint64_t digest) const {
+    if (hash(stage.output().bytes()) == digest) return true;
+    if (numerics().arithmetic.deterministic) return false;
+    return !was_right_ ||
+           judge(stage.output(), trial_->expected, output_, numerics().arithmetic).failures.empty();
+  }
+
+  bool has(FailureKind kind) const {
+    return std::ranges::any_of(result_.failures, [&](const Failure& failure) {
+      return failure.kind == kind && failure.probe == trial_->probe.name;
+    });
+  }
+  void report(Failure failure) {
+    failure.probe = trial_->probe.name;
+    if (!has(failure.kind)) result_.failures.push_back(std::move(failure));
+  }
+  void report_all(const std::vector<Failure>& failures) {
+    for (const Failure& failure : failures) report(failure);
+  }
+
+  const Problem& problem_;
+  const AnyVariant& variant_;
+  Operand output_;
+  StageOptions options_;
+  Checked result_;
+
+  // The current trial.
+  const Trial* trial_ = nullptr;
+  std::uint64_t digest_ = 0;
+  bool was_right_ = false;
+};
+
+int rounds_of(const Problem& problem, const Trial& trial, const CheckOptions& options) {
+  if (!trial.probe.drift || !options.stands_alone) return trial.probe.rounds;
+  const Index samples = std::ssize(trial.expected.values) / trial.expected.outputs_per_sample;
+  const auto affordable = static_cast<Index>(kDriftOperations / (problem.operations() + 1));
+  const Index wanted =
+      std::min({(kDriftSamples + samples - 1) / samples, affordable, Index{kMostDriftRounds}});
+  return std::max(trial.probe.rounds, static_cast<int>(wanted));
+}
+
+}  // namespace
+
+void each_trial(const Op& op, const Problem& problem, const Numerics& numerics,
+                const CheckOptions& options, const Announce& announce,
+                const std::function<void(const Trial&, Placement)>& visit) {
+  std::size_t index = 0;
+  for (const Probe& probe : problem.probes(numerics)) {
+    for (int round = 0, rounds = 1; round < rounds; ++round) {
+      if (announce) announce(-1, probe.name);
+      const Trial trial = make_trial(op, problem, numerics, probe, round, options.seed);
+      rounds = rounds_of(problem, trial, options);
+      visit(trial, kPlacements[(index + round) % kPlacements.size()]);
+    }
+    ++index;
+  }
+}
+
+std::vector<Checked> check(const Problem& problem, std::span<const Candidate> candidates,
+                           const CheckOptions& options, const Announce& announce) {
+  std::vector<CaseCheck> cases;
+  std::vector<Numerics> groups;
+  for (const Candidate& candidate : candidates) {
+    const Numerics& numerics = cases.emplace_back(problem, candidate, options).numerics();
+    if (std::ranges::find(groups, numerics) == groups.end()) groups.push_back(numerics);
+  }
+  for (const Numerics& numerics : groups) {
+    bool is_first = true;
+    each_trial(*candidates.front().variant->op, problem, numerics, options, announce,
+               [&](const Trial& trial, Placement placement) {
+                 for (int i = 0; i < std::ssize(cases); ++i) {
+                   if (cases[i].numerics() != numerics) continue;
+                   if (announce) announce(i, trial.probe.name);
+                   cases[i].run(trial, placement, is_first);
+                 }
+                 is_first = false;
+               });
+  }
+  std::vector<Checked> results;
+  results.reserve(cases.size());
+  for (CaseCheck& one : cases) results.push_back(std::move(one.result()));
+  return results;
+}
+
+std::vector<Failure> inspect(Stage& stage, const Trial& trial, const Operand& output,
+                             const Arithmetic& arithmetic) {
+  std::vector<Failure> failures =
+      judge(stage.output(), trial.expected, output, arithmetic).failures;
+  std::ranges::move(stage.damage(), std::back_inserter(failures));
+  return failures;
+}
+
+std::optional<Failure> failure_from(const std::function<void()>& work) {
+  try {
+    work();
+    return std::nullopt;
+  } catch (const std::bad_alloc&) {
+    return Failure{.kind = FailureKind::out_of_memory, .message = "ran out of memory"};
+  } catch (const std::exception& error) {
+    return Failure{.kind = FailureKind::exception,
+                   .message = fmt::format("threw: {}", error.what())};
+  } catch (...) {
+    return Failure{.kind = FailureKind::exception, .message = "threw an unknown exception"};
+  }
+}
+
+}  // namespace kg

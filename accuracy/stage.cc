@@ -1,0 +1,195 @@
+#include "accuracy/stage.h"
+
+#include <fmt/format.h>
+
+#include <cfenv>
+#include <cstring>
+#include <stdexcept>
+
+#include "accuracy/thread_pool.h"
+
+namespace kg {
+namespace {
+
+// Not the inputs' canary, or a copy that overran both would leave no trace.
+constexpr std::byte kOutputCanary{0xfd};
+
+// Rounding, flush-to-zero and trap settings, without the sticky status flags.
+std::uint64_t fp_controls(const std::fenv_t& state) {
+#ifdef __x86_64__
+  return (std::uint64_t{state.__control_word} << 32U) | (state.__mxcsr & ~0x3fU);
+#else
+  return state.__fpcr;
+#endif
+}
+
+bool same_bytes(std::span<const std::byte> a, std::span<const std::byte> b) {
+  return a.empty() || std::memcmp(a.data(), b.data(), a.size()) == 0;
+}
+
+}  // namespace
+
+Stage::Stage(const AnyVariant& variant, const Problem& problem, const Inputs& inputs,
+             const StageOptions& options)
+    : variant_(variant), inputs_(inputs), options_(options), device_(variant.target.device()) {
+  const Signature signature = problem.signature(variant.numerics);
+  Binding all{.inputs = {}, .quantization = inputs.quantization};
+  Binding constants = all;
+  for (std::size_t i = 0; i < signature.inputs.size(); ++i) {
+    const Staged& staged = operands_.emplace_back(place(signature.inputs[i], kPoison));
+    upload(staged, inputs.tensors[i].view().bytes());
+    all.inputs.push_back(staged.buffer.size() == 0 ? nullptr : staged.buffer.data());
+    constants.inputs.push_back(staged.operand.role == Operand::Role::constant ? all.inputs[i]
+                                                                              : nullptr);
+  }
+  all.output = operands_.emplace_back(place(signature.output, kOutputCanary)).buffer.data();
+  keeping_fp_state([&] { call_ = variant.bind(problem, constants, all, *this); });
+  prepared_workspaces_ = workspaces_.size();
+  if (!variant.prepares) {
+    call_ = [this, call = std::move(call_)] {
+      next_workspace_ = prepared_workspaces_;
+      call();
+    };
+  }
+}
+
+Stage::Staged Stage::place(const Operand& operand, std::byte canary) const {
+  const Arrangement arrangement(operand, variant_.layout);
+  const Needs needs{std::max(variant_.needs.alignment, traits(operand.format).bytes),
+                    variant_.needs.over_read};
+  return {operand, arrangement,
+          Buffer(device_, arrangement.stored_bytes(), options_.placement, needs, canary)};
+}
+
+void Stage::upload(const Staged& staged, std::span<const std::byte> dense) {
+  if (dense.empty()) return;
+  if (staged.arrangement.is_dense()) return staged.buffer.write(dense);
+  staged.buffer.write(staged.arrangement.store(dense, kPoison));
+}
+
+void Stage::keeping_fp_state(const std::function<void()>& work) {
+  std::fenv_t before{};
+  std::fenv_t after{};
+  std::fegetenv(&before);
+  try {
+    work();
+  } catch (...) {
+    std::fesetenv(&before);
+    throw;
+  }
+  std::fegetenv(&after);
+  std::fesetenv(&before);
+  changed_fp_state_ |= fp_controls(before) != fp_controls(after);
+}
+
+void Stage::run(std::byte poison) {
+  poison_ = poison;
+  operands_.back().buffer.fill(poison);
+  for (const Buffer& workspace : workspaces_) workspace.fill(poison);
+  keeping_fp_state([&] { device_.call(call_); });
+}
+
+void Stage::run_on_other_data() {
+  std::vector<std::size_t> changed;
+  for (std::size_t i = 0; i < inputs_.tensors.size(); ++i) {
+    const Operand& operand = operands_[i].operand;
+    const bool is_live = operand.role == Operand::Role::activation || !variant_.prepares;
+    if (!is_live || operand.size() == 0) continue;
+    // Reversed, and for activations with the top bit flipped: other data of the same kind.
+    const auto dense = inputs_.tensors[i].view().bytes();
+    const Index element = traits(operand.format).bytes;
+    std::vector<std::byte> other(dense.size());
+    for (Index at = 0; at < std::ssize(dense); at += element) {
+      std::copy_n(dense.end() - at - element, element, &other[at]);
+      if (operand.role == Operand::Role::activation) other[at + element - 1] ^= std::byte{0x80};
+    }
+    upload(operands_[i], other);
+    changed.push_back(i);
+  }
+  run();
+  for (const std::size_t i : changed) upload(operands_[i], inputs_.tensors[i].view().bytes());
+}
+
+double Stage::time(Index calls) {
+  double seconds = 0;
+  keeping_fp_state([&] { seconds = device_.time(call_, calls); });
+  return seconds;
+}
+
+TensorView Stage::output() {
+  const Staged& staged = operands_.back();
+  const auto stored = staged.buffer.read(downloaded_);
+  if (staged.arrangement.is_dense()) {
+    return {staged.operand.format, staged.operand.size(), stored.data()};
+  }
+  rearranged_ = staged.arrangement.load(stored);
+  return rearranged_.view();
+}
+
+std::vector<Failure> Stage::damage() const {
+  std::vector<Failure> failures;
+  const auto report = [&](FailureKind kind, std::string message) {
+    failures.push_back({.kind = kind, .message = std::move(message)});
+  };
+  const auto check_bounds = [&](const Buffer& buffer, std::string_view name) {
+    const std::string where = buffer.trespass();
+    if (!where.empty()) report(FailureKind::out_of_bounds, fmt::format("wrote {} {}", where, name));
+  };
+  for (const Buffer& buffer : kept_) check_bounds(buffer, "memory from allocate()");
+  for (const Buffer& buffer : workspaces_) check_bounds(buffer, "its workspace");
+  for (const Staged& staged : operands_) check_bounds(staged.buffer, staged.operand.name);
+
+  std::vector<std::byte> spare;
+  for (std::size_t i = 0; i < inputs_.tensors.size(); ++i) {
+    const auto& [operand, arrangement, buffer] = operands_[i];
+    const auto dense = inputs_.tensors[i].view().bytes();
+    const auto stored = buffer.read(spare);
+    if (arrangement.is_dense() ? !same_bytes(stored, dense)
+                               : !same_bytes(stored, arrangement.store(dense, kPoison))) {
+      report(FailureKind::input_modified, fmt::format("changed its input {}", operand.name));
+    }
+  }
+  const Staged& output = operands_.back();
+  if (!output.arrangement.is_dense() &&
+      !output.arrangement.gaps_hold(output.buffer.read(spare), poison_)) {
+    report(FailureKind::out_of_bounds, "wrote between the rows of " + output.operand.name);
+  }
+  if (changed_fp_state_) {
+    report(FailureKind::fp_state, "left the rounding mode or flush-to-zero setting changed");
+  }
+  return failures;
+}
+
+int Stage::threads() {
+  used_threads_ = true;
+  return options_.threads;
+}
+
+void Stage::parallel_for(Index tasks, const std::function<void(Index, int)>& work) {
+  run_in_parallel(threads(), tasks, work);
+}
+
+int Stage::choose(int candidates) {
+  if (candidates < 1) throw std::runtime_error("the kernel offers no candidate to choose from");
+  candidates_ = candidates;
+  // Other zero points or thread counts can leave fewer candidates than the timed probe has.
+  return options_.choice < candidates ? options_.choice : 0;
+}
+
+void* Stage::allocate_bytes(Index bytes, bool scratch) {
+  if (scratch && call_ && variant_.prepares) {
+    throw std::logic_error("a kernel with .prepare asks for its workspace there");
+  }
+  std::vector<Buffer>& buffers = scratch ? workspaces_ : kept_;
+  const std::size_t index = scratch ? next_workspace_++ : kept_.size();
+  if (index < buffers.size() && buffers[index].size() >= bytes) return buffers[index].data();
+
+  const Needs needs{std::max<Index>(variant_.needs.alignment, device_.is_host() ? 64 : 256),
+                    variant_.needs.over_read};
+  Buffer buffer(device_, bytes, options_.placement, needs, kOutputCanary);
+  buffer.fill(poison_);
+  if (index < buffers.size()) return (buffers[index] = std::move(buffer)).data();
+  return buffers.emplace_back(std::move(buffer)).data();
+}
+
+}  // namespace kg

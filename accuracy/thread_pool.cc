@@ -1,0 +1,81 @@
+#include "accuracy/thread_pool.h"
+
+#include <atomic>
+#include <deque>
+#include <exception>
+#include <thread>
+#include <utility>
+
+namespace kg {
+namespace {
+
+class Helper {
+ public:
+  Helper() : thread_([this] { serve(); }) {}
+  Helper(const Helper&) = delete;
+  Helper& operator=(const Helper&) = delete;
+  ~Helper() { start(nullptr); }
+
+  void start(std::function<void()> job) {
+    job_ = std::move(job);
+    set_busy(1);
+  }
+
+  std::exception_ptr finish() {
+    busy_.wait(1);
+    return std::exchange(error_, nullptr);
+  }
+
+ private:
+  void set_busy(int busy) {
+    busy_ = busy;
+    busy_.notify_one();
+  }
+
+  void serve() {
+    for (busy_.wait(0); job_; busy_.wait(0)) {
+      try {
+        job_();
+      } catch (...) {
+        error_ = std::current_exception();
+      }
+      set_busy(0);
+    }
+  }
+
+  std::atomic<int> busy_ = 0;
+  std::function<void()> job_;
+  std::exception_ptr error_;
+  std::jthread thread_;
+};
+
+}  // namespace
+
+void run_in_parallel(int threads, Index tasks, const std::function<void(Index, int)>& work) {
+  static std::deque<Helper> helpers;
+  const auto used = static_cast<int>(std::min<Index>(threads, tasks));
+  const auto share = [&](int thread) {
+    for (Index task = tasks * thread / used; task < tasks * (thread + 1) / used; ++task) {
+      work(task, thread);
+    }
+  };
+  if (used == 1) share(0);
+  if (used <= 1) return;
+
+  while (std::ssize(helpers) < used - 1) helpers.emplace_back();
+  for (int thread = 1; thread < used; ++thread) {
+    helpers[thread - 1].start([&share, thread] { share(thread); });
+  }
+  std::exception_ptr error;
+  try {
+    share(0);
+  } catch (...) {
+    error = std::current_exception();
+  }
+  for (int thread = 1; thread < used; ++thread) {
+    if (auto thrown = helpers[thread - 1].finish()) error = std::move(thrown);
+  }
+  if (error) std::rethrow_exception(error);
+}
+
+}  // namespace kg

@@ -1,0 +1,105 @@
+#include "bench/timing.h"
+
+#include <benchmark/benchmark.h>
+
+#include <algorithm>
+
+namespace kg {
+namespace {
+
+constexpr double kBatchSeconds = 2e-4;
+constexpr double kRepetitionSeconds = 0.008;
+constexpr double kSlowCallSeconds = 0.05;
+
+class SampleReporter final : public benchmark::BenchmarkReporter {
+ public:
+  bool ReportContext(const Context&) override { return true; }
+  void ReportRuns(const std::vector<Run>& runs) override {
+    for (const Run& run : runs) {
+      if (run.run_type == Run::RT_Iteration) samples.push_back(run.GetAdjustedRealTime());
+    }
+  }
+
+  std::vector<double> samples;
+};
+
+}  // namespace
+
+TimedCase::TimedCase(const Problem& problem, const Candidate& candidate, const Trial& trial,
+                     int threads)
+    : trial_(trial),
+      output_(problem.signature(candidate.variant->numerics).output),
+      arithmetic_(candidate.variant->numerics.arithmetic),
+      stage_(*candidate.variant, problem, trial.inputs,
+             {Placement::timed, threads, candidate.choice}) {
+  stage_.run();
+  first_seconds_ = std::max(stage_.time(1), 1e-8);
+  batch_ = std::clamp<Index>(static_cast<Index>(kBatchSeconds / first_seconds_), 1, 1000);
+}
+
+void TimedCase::measure(benchmark::State& state) {
+  while (state.KeepRunningBatch(batch_)) state.SetIterationTime(stage_.time(batch_));
+}
+
+std::vector<double> TimedCase::sample() {
+  const bool slow = first_seconds_ > kSlowCallSeconds;
+  const double batch_seconds = slow ? first_seconds_ : stage_.time(batch_);
+  const Index batches =
+      std::clamp<Index>(static_cast<Index>(kRepetitionSeconds / batch_seconds), 1, 1000);
+  benchmark::ClearRegisteredBenchmarks();
+  benchmark::RegisterBenchmark("case", [this](benchmark::State& state) { measure(state); })
+      ->UseManualTime()
+      ->Unit(benchmark::kNanosecond)
+      ->Iterations(batches * batch_)
+      ->Repetitions(slow ? 3 : 9);
+  SampleReporter reporter;
+  benchmark::RunSpecifiedBenchmarks(&reporter, "case");
+  benchmark::ClearRegisteredBenchmarks();
+  return reporter.samples;
+}
+
+double TimedCase::estimate() {
+  double best = first_seconds_;
+  for (int i = 0; i < 5 && first_seconds_ < kSlowCallSeconds; ++i) {
+    best = std::min(best, stage_.time(batch_) / static_cast<double>(batch_));
+  }
+  return best;
+}
+
+std::vector<Failure> TimedCase::failures() {
+  std::vector<Failure> failures = inspect(stage_, trial_, output_, arithmetic_);
+  if (failures.empty()) {
+    // A kernel that skips work on repeated calls would pass on the output of its first.
+    stage_.run();
+    failures = inspect(stage_, trial_, output_, arithmetic_);
+  }
+  for (Failure& failure : failures) {
+    failure.probe = trial_.probe.name;
+    failure.message += " (in the timed calls)";
+  }
+  return failures;
+}
+
+Trial timing_trial(const AnyVariant& variant, const Problem& problem, std::uint64_t seed) {
+  return make_trial(*variant.op, problem, variant.numerics,
+                    problem.probes(variant.numerics).front(), 0, seed);
+}
+
+int autotune(const AnyVariant& variant, const Problem& problem, const CheckOptions& options,
+             const std::function<void()>& before_each) {
+  const Probe probe = problem.probes(variant.numerics).front();
+  const Trial trial{.probe = probe,
+                    .inputs = problem.draw(probe, 0, variant.numerics, Random(options.seed)),
+                    .expected = {}};
+  before_each();
+  const int candidates =
+      Stage(variant, problem, trial.inputs, {.threads = options.threads}).candidates();
+  std::vector<double> seconds;
+  for (int choice = 0; choice < candidates && candidates > 1; ++choice) {
+    before_each();
+    seconds.push_back(TimedCase(problem, {&variant, choice}, trial, options.threads).estimate());
+  }
+  return static_cast<int>(std::ranges::min_element(seconds) - seconds.begin());
+}
+
+}  // namespace kg

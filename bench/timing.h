@@ -1,0 +1,45 @@
+// Timing a staged kernel with Google Benchmark.
+#pragma once
+#include <vector>
+
+#include "accuracy/checker.h"
+
+namespace benchmark {
+class State;
+}
+
+namespace kg {
+
+// A kernel on the ordinary data of its first probe, in the device's fastest memory.
+class TimedCase {
+ public:
+  // The arguments must outlive the case.
+  TimedCase(const Problem& problem, const Candidate& candidate, const Trial& trial, int threads);
+
+  // The body of a benchmark that uses manual time.
+  void measure(benchmark::State& state);
+  // Nanoseconds per call, one for each repetition.
+  std::vector<double> sample();
+  // A rough time per call in seconds, enough to rank candidates.
+  double estimate();
+  // What the timed calls got wrong. Their time counts only if this is empty.
+  std::vector<Failure> failures();
+
+  int candidates() const { return stage_.candidates(); }
+
+ private:
+  const Trial& trial_;
+  Operand output_;
+  Arithmetic arithmetic_;
+  Stage stage_;
+  double first_seconds_ = 0;
+  Index batch_ = 1;  // Calls between two readings of the clock.
+};
+
+Trial timing_trial(const AnyVariant& variant, const Problem& problem, std::uint64_t seed);
+
+// The fastest of the candidates that the variant offers through Context::choose.
+int autotune(const AnyVariant& variant, const Problem& problem, const CheckOptions& options,
+             const std::function<void()>& before_each);
+
+}  // namespace kg

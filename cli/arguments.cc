@@ -1,0 +1,135 @@
+#include "cli/arguments.h"
+
+#include <CLI/CLI.hpp>
+
+#include "kernels/descriptor.h"
+#include "kernels/error.h"
+
+namespace kg {
+namespace {
+
+// Through a string, since CLI11 would read a path with a stream, which stops at a space.
+CLI::Option* add_path(CLI::App& app, const std::string& name, std::filesystem::path& path,
+                      const std::string& help) {
+  return app
+      .add_option_function<std::string>(
+          name, [&path](const std::string& text) { path = text; }, help)
+      ->type_name("PATH");
+}
+
+void add_paths(CLI::App& app, const std::string& name, std::vector<std::filesystem::path>& paths,
+               const std::string& help) {
+  app.add_option_function<std::vector<std::string>>(
+         name,
+         [&paths](const std::vector<std::string>& texts) {
+           paths.assign(texts.begin(), texts.end());
+         },
+         help)
+      ->type_name("PATH")
+      ->allow_extra_args(false);
+}
+
+void add_config(CLI::App& app, Selection& selection) {
+  add_path(app, "--config", selection.config, "In place of the nearest kernelgate.toml");
+}
+
+void add_running(CLI::App& app, Selection& selection) {
+  add_config(app, selection);
+  app.add_option("--threads", selection.threads, "Threads that a kernel may use (default 1)")
+      ->check(CLI::Range(1, 1024));
+  app.add_option("--seed", selection.seed, "Other data, and other edge shapes")
+      ->check(CLI::Range(Index{0}, Index{1} << 62));
+  app.add_option("--timeout", selection.timeout,
+                 "Seconds for one step of a kernel (default: by size)")
+      ->check(CLI::Range(0.01, 1e7));
+  app.add_flag("--no-timing", selection.no_timing, "Check only");
+}
+
+void add_choosing(CLI::App& app, Selection& selection) {
+  app.add_option("--op", selection.ops, "An op, such as matmul")->allow_extra_args(false);
+  app.add_option("--variant", selection.variants, "Variants whose name matches")
+      ->type_name("REGEX");
+  app.add_option("--workload", selection.workloads,
+                 "A built-in workload (default: edges and smoke)")
+      ->allow_extra_args(false);
+  add_paths(app, "--shapes", selection.shape_files, "A benchdnn shape file; needs --op");
+  app.add_option("--shape", selection.shapes, "One descriptor; needs --op")
+      ->allow_extra_args(false);
+  app.add_option("--batch", selection.batch, "Replaces the batch size")
+      ->check(CLI::Range(Index{1}, kLargestSize));
+}
+
+bool parse(CLI::App& app, int argc, char** argv) {
+  try {
+    app.parse(argc, argv);
+    return true;
+  } catch (const CLI::Success& help) {
+    app.exit(help);
+    return false;
+  } catch (const CLI::ParseError& error) {
+    throw InputError(std::string(error.what()) + " (see --help)");
+  }
+}
+
+}  // namespace
+
+std::optional<Arguments> parse_command_line(int argc, char** argv) {
+  Arguments arguments;
+  Selection& selection = arguments.selection;
+  CLI::App app("Checks, times and gates inference kernels.", "kernelgate");
+  app.footer("Exit codes: 0 pass; 1 a kernel is wrong or has drifted; 2 bad input; 3 incomplete.");
+  app.set_version_flag("--version", KG_VERSION);
+  app.require_subcommand(0, 1);
+
+  const auto add = [&](Command command, const char* name, const char* help) -> CLI::App& {
+    CLI::App& sub = *app.add_subcommand(name, help);
+    sub.callback([&arguments, command] { arguments.command = command; });
+    sub.add_flag("--json", arguments.json, "Print one JSON object");
+    return sub;
+  };
+  CLI::App& list = add(Command::list, "list", "List cases, and why any cannot run here");
+  CLI::App& run = add(Command::run, "run", "Check cases, then time them");
+  CLI::App& accept = add(Command::accept, "accept", "Make a run's values the baseline");
+  CLI::App& gate = add(Command::gate, "gate", "Run, and diff against the baseline");
+  CLI::App& diff = add(Command::diff, "diff", "Diff two run files or baselines");
+  CLI::App& explain =
+      add(Command::explain, "explain", "Say what is wrong with a case, and shrink it");
+
+  for (CLI::App* sub : {&list, &run, &gate}) add_choosing(*sub, selection);
+  for (CLI::App* sub : {&list, &run, &gate, &explain}) {
+    add_paths(*sub, "--suite", selection.suites, "A suite (default: from the config, or built in)");
+    add_running(*sub, selection);
+  }
+  for (CLI::App* sub : {&run, &gate}) add_path(*sub, "--out", arguments.out, "Write a run file");
+  for (CLI::App* sub : {&accept, &gate, &explain}) {
+    add_path(*sub, "--baseline", arguments.baseline,
+             "The baseline's folder (default: from the config)");
+  }
+  for (CLI::App* sub : {&gate, &diff}) {
+    sub->add_flag("--verbose", arguments.verbose, "Show every case");
+    sub->add_flag("--allow-new-variants", arguments.allow_new_variants,
+                  "Hold a variant with no baseline at all only to its limits");
+  }
+  add_config(accept, selection);
+  add_path(accept, "run", arguments.head, "A run file")->required();
+  add_path(diff, "base", arguments.base, "A run file or a baseline's folder")->required();
+  add_path(diff, "head", arguments.head, "The same")->required();
+  explain.add_option("id", arguments.id, "op/variant/problem")->required();
+  add_path(explain, "--dump", arguments.dump, "Write the tensors into this folder as .npy");
+
+  if (!parse(app, argc, argv)) return std::nullopt;
+  if (app.get_subcommands().empty()) throw InputError("name a command (see --help)");
+  return arguments;
+}
+
+std::optional<Selection> parse_suite_line(int argc, char** argv) {
+  Selection selection;
+  CLI::App app(
+      "A kernelgate suite: a GoogleTest program or, given any --benchmark_ flag, a Google "
+      "Benchmark one.");
+  add_choosing(app, selection);
+  add_running(app, selection);
+  return parse(app, argc, argv) ? std::optional(selection) : std::nullopt;
+}
+
+}  // namespace kg

@@ -1,0 +1,126 @@
+// The `kernelgate` command.
+#include <fmt/format.h>
+
+#include "cli/arguments.h"
+#include "cli/exit_code.h"
+#include "driver/completeness.h"
+#include "driver/execute.h"
+#include "driver/explain.h"
+#include "driver/host.h"
+#include "driver/listing.h"
+#include "kernels/error.h"
+#include "results/baseline.h"
+#include "results/file.h"
+#include "results/report.h"
+
+namespace kg {
+
+void fields(JsonWriter& writer, const Acceptance& counts) {
+  writer.required("added", counts.added);
+  writer.required("changed", counts.changed);
+  writer.required("unchanged", counts.unchanged);
+  writer.required("removed", counts.removed);
+}
+
+void fields(JsonWriter& writer, const Explanation& explanation) {
+  writer.required("verdict", explanation.outcome);
+  writer.required("explanation", explanation.text);
+}
+
+namespace {
+
+void print(const std::string& text) { fmt::print("{}", text); }
+
+std::filesystem::path baseline_folder(const Arguments& arguments, const Config& config) {
+  return arguments.baseline.empty() ? config.baseline : arguments.baseline;
+}
+
+Run run_and_save(const Arguments& arguments, const Config& config) {
+  if (!arguments.out.empty()) require_writable(arguments.out);
+  const Plan plan = make_plan(arguments.selection, config, built_in_suites());
+  Run run = execute(plan);
+  if (!arguments.out.empty() && !run.records.empty()) replace_file(arguments.out, run_text(run));
+  return run;
+}
+
+Outcome list(const Arguments& arguments, const Config& config) {
+  const Plan plan = make_plan(arguments.selection, config, built_in_suites());
+  print(arguments.json ? listing_json(plan) : listing_text(plan));
+  if (!plan.cases.empty()) return Outcome::pass;
+  fmt::print(stderr, "kernelgate: {}\n", printable(gaps_in(plan).front()));
+  return Outcome::incomplete;
+}
+
+Outcome run(const Arguments& arguments, const Config& config) {
+  const Run run = run_and_save(arguments, config);
+  print(arguments.json ? run_text(run) : run_report(run));
+  return outcome_of(run);
+}
+
+Outcome accept(const Arguments& arguments, const Config& config) {
+  const Run run = read_run(arguments.head);
+  if (const auto refusal = why_not_acceptable(run)) {
+    fmt::print(stderr, "kernelgate: {}: nothing accepted: {}\n", printable(arguments.head.string()),
+               printable(refusal->reason));
+    return refusal->outcome;
+  }
+  const auto folder = baseline_folder(arguments, config);
+  const Acceptance counts = accept_into(run, folder);
+  print(arguments.json ? to_json(counts)
+                       : fmt::format("{}: {} added, {} changed, {} unchanged, {} removed\n",
+                                     baseline_file(folder).string(), counts.added, counts.changed,
+                                     counts.unchanged, counts.removed));
+  return Outcome::pass;
+}
+
+Diff print_diff(const Arguments& arguments, const Run& base, const Run& head) {
+  Diff result = diff(base, head, {arguments.allow_new_variants});
+  print(arguments.json ? diff_json(result) : diff_report(result, head, arguments.verbose));
+  return result;
+}
+
+Outcome gate(const Arguments& arguments, const Config& config) {
+  const Run baseline = read_baseline(baseline_folder(arguments, config));
+  const Run head = run_and_save(arguments, config);
+  const Diff result = print_diff(arguments, baseline, head);
+  if (!arguments.json && !why_not_acceptable(head))
+    print(accept_advice(result, arguments.out, arguments.baseline));
+  return result.outcome;
+}
+
+Outcome diff(const Arguments& arguments) {
+  const auto read = [](const std::filesystem::path& path) {
+    return read_run(std::filesystem::is_directory(path) ? baseline_file(path) : path);
+  };
+  const Run base = read(arguments.base);
+  return print_diff(arguments, base, read(arguments.head)).outcome;
+}
+
+Outcome explain(const Arguments& arguments, const Config& config) {
+  const Plan plan =
+      make_plan(select_case(arguments.selection, arguments.id), config, built_in_suites());
+  const Explanation explanation =
+      explain(plan, read_baseline(baseline_folder(arguments, config)), arguments.dump);
+  print(arguments.json ? to_json(explanation) : explanation.text);
+  return explanation.outcome;
+}
+
+Outcome dispatch(const Arguments& arguments) {
+  if (arguments.command == Command::diff) return diff(arguments);
+  const Config config = read_config(arguments.selection.config);
+  if (arguments.command == Command::list) return list(arguments, config);
+  if (arguments.command == Command::run) return run(arguments, config);
+  if (arguments.command == Command::accept) return accept(arguments, config);
+  if (arguments.command == Command::gate) return gate(arguments, config);
+  return explain(arguments, config);
+}
+
+}  // namespace
+}  // namespace kg
+
+int main(int argc, char** argv) {
+  return kg::exit_code_of([&] {
+    const auto arguments = kg::parse_command_line(argc, argv);
+    return arguments ? kg::dispatch(*arguments) : kg::Outcome::pass;
+  });
+}

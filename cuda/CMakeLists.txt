@@ -1,0 +1,18 @@
+if(NOT CMAKE_CUDA_COMPILER)
+  left_out("the CUDA variants, which need nvcc")
+  return()
+endif()
+
+find_package(CUDAToolkit REQUIRED)
+add_built_in_suite(kernelgate-cuda cublaslt_matmul.cc cuda_device.cc wmma_matmul.cu wmma_variant.cc)
+target_link_libraries(kernelgate-cuda PRIVATE CUDA::cudart_static CUDA::cublasLt)
+
+find_path(CUDNN_INCLUDE cudnn.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+find_library(CUDNN_LIBRARY cudnn HINTS ${CUDAToolkit_LIBRARY_DIR})
+if(CUDNN_INCLUDE AND CUDNN_LIBRARY)
+  target_sources(kernelgate-cuda PRIVATE cudnn_conv.cc)
+  target_include_directories(kernelgate-cuda SYSTEM PRIVATE ${CUDNN_INCLUDE})
+  target_link_libraries(kernelgate-cuda PRIVATE ${CUDNN_LIBRARY})
+else()
+  left_out("the cuDNN peer, which needs cuDNN beside the CUDA toolkit")
+endif()

@@ -1,0 +1,16 @@
+file(GLOB files CONFIGURE_DEPENDS workloads/*/*.txt)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
+set(entries "")
+foreach(file ${files})
+  string(REGEX MATCH "([^/]+)/([^/]+)\\.txt$" name ${file})
+  file(READ ${file} text)
+  string(APPEND entries "{\"${CMAKE_MATCH_1}\", \"${CMAKE_MATCH_2}\", R\"kg(${text})kg\"},\n")
+endforeach()
+configure_file(workloads.cc.in workloads.cc @ONLY)
+
+add_library(kernelgate_driver STATIC
+  channel.cc checking.cc completeness.cc config.cc execute.cc explain.cc hint.cc host.cc
+  known_failures.cc lane.cc listing.cc plan.cc progress.cc serve.cc shape_file.cc sources.cc
+  worker.cc ${CMAKE_CURRENT_BINARY_DIR}/workloads.cc)
+target_link_libraries(kernelgate_driver
+  PUBLIC kernelgate_bench kernelgate_results PRIVATE tomlplusplus::tomlplusplus)

@@ -1,0 +1,64 @@
+#include "driver/completeness.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "kernels/target.h"
+
+namespace kg {
+namespace {
+
+std::string why_nothing_runs(const Plan& plan) {
+  if (!plan.cases.empty()) {
+    const Record& first = plan.cases.front().record;
+    return fmt::format("nothing ran: every selected case is declined or unavailable ({}: {})",
+                       first.id(), first.reason);
+  }
+  const Scope& scope = plan.scope;
+  return fmt::format(
+      "nothing ran: no case matches the selection (ops: {}; variants: {}; workloads: {})",
+      scope.ops.empty() ? "all" : fmt::format("{}", fmt::join(scope.ops, ", ")),
+      scope.variants.empty() ? "all" : scope.variants,
+      scope.workloads.empty() ? "none" : fmt::format("{}", fmt::join(scope.workloads, ", ")));
+}
+
+// Empty if it runs, or if it could have and the user chose other variants.
+std::string why_not_run(const Plan& plan, const std::string& target) {
+  bool selected = false;
+  for (const Case& one : plan.cases) {
+    if (one.record.target == target && !one.members.empty()) return "";
+    selected |= one.record.target == target;
+  }
+  bool available = instruction_set_absence(target).empty();
+  std::string reason = "no suite has a variant for it";
+  for (const Suite& suite : plan.suites) {
+    for (const VariantInfo& variant : suite.hello.variants) {
+      if (variant.target != target) continue;
+      available = variant.absence.empty();
+      reason = available ? "none of its cases could run" : variant.absence;
+    }
+  }
+  const Selection& selection = plan.selection;
+  const bool narrowed = !selection.suites.empty() || !selection.ops.empty() ||
+                        !selection.variants.empty() || !selection.workloads.empty();
+  return available && narrowed && !selected ? "" : reason;
+}
+
+}  // namespace
+
+std::vector<std::string> gaps_in(const Plan& plan) {
+  if (std::ranges::all_of(plan.cases, [](const Case& one) { return one.members.empty(); })) {
+    return {why_nothing_runs(plan)};
+  }
+  std::vector<std::string> gaps;
+  for (const std::string& target : plan.config.required_targets) {
+    const std::string reason = why_not_run(plan, target);
+    if (!reason.empty())
+      gaps.push_back(fmt::format("the required target {} did not run: {}", target, reason));
+  }
+  return gaps;
+}
+
+}  // namespace kg

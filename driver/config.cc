@@ -1,0 +1,115 @@
+#include "driver/config.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <toml++/toml.h>
+
+#include <algorithm>
+
+#include "kernels/error.h"
+#include "results/file.h"
+
+namespace kg {
+namespace {
+
+constexpr std::uintmax_t kLargestFile = 4U << 20U;
+
+std::string origin_of(const toml::source_region& source) {
+  return fmt::format("{}:{}", source.path ? *source.path : "", std::max<int>(source.begin.line, 1));
+}
+
+[[noreturn]] void refuse(const toml::source_region& source, std::string_view cause) {
+  throw InputError(fmt::format("{}: {}", origin_of(source), cause));
+}
+
+class Section {
+ public:
+  Section(const toml::table& table, const std::vector<std::string_view>& keys) : table_(table) {
+    for (const auto& [key, value] : table) {
+      if (std::ranges::find(keys, key.str()) != keys.end()) continue;
+      refuse(key.source(), fmt::format("unknown key '{}'; the keys here are {}", key.str(),
+                                       fmt::join(keys, ", ")));
+    }
+  }
+
+  std::string text(std::string_view key) const {
+    const toml::node* node = table_.get(key);
+    if (node == nullptr) refuse(table_.source(), fmt::format("'{}' is missing", key));
+    return text_of(*node, key);
+  }
+
+  std::vector<std::string> texts(std::string_view key) const {
+    std::vector<std::string> all;
+    for (const toml::node& item : list(key)) all.push_back(text_of(item, key));
+    return all;
+  }
+
+  const toml::array& list(std::string_view key) const {
+    static const toml::array kNone;
+    const toml::node* node = table_.get(key);
+    if (node != nullptr && !node->is_array())
+      refuse(node->source(), fmt::format("'{}' must be a list", key));
+    return node != nullptr ? *node->as_array() : kNone;
+  }
+
+ private:
+  static std::string text_of(const toml::node& node, std::string_view key) {
+    std::string text = node.value_or(std::string());
+    if (text.empty()) refuse(node.source(), fmt::format("'{}' needs text in quotes", key));
+    return text;
+  }
+
+  const toml::table& table_;
+};
+
+KnownFailure read_known_failure(const toml::node& node) {
+  if (!node.is_table()) refuse(node.source(), "write each entry under [[known_failure]]");
+  const Section section(*node.as_table(),
+                        {"op", "variant", "problems", "kind", "probes", "reason"});
+  const auto kind = from_name<FailureKind>(section.text("kind"));
+  if (!kind) {
+    refuse(node.as_table()->at("kind").source(),
+           fmt::format("the kinds of failure are {}", fmt::join(names_of(FailureKind{}), ", ")));
+  }
+  if (section.list("problems").empty()) refuse(node.source(), "'problems' must name at least one");
+  return {section.text("op"),      section.text("variant"), section.texts("problems"), *kind,
+          section.texts("probes"), section.text("reason"),  origin_of(node.source())};
+}
+
+std::filesystem::path nearest_config() {
+  for (auto folder = std::filesystem::current_path();; folder = folder.parent_path()) {
+    const auto path = folder / "kernelgate.toml";
+    if (std::filesystem::exists(path)) return std::filesystem::proximate(path);
+    if (folder == folder.root_path()) return {};
+  }
+}
+
+toml::table parse(const std::filesystem::path& path) {
+  try {
+    return toml::parse(read_text(path, kLargestFile), path.string());
+  } catch (const toml::parse_error& error) {
+    refuse(error.source(), error.description());
+  }
+}
+
+}  // namespace
+
+Config read_config(std::filesystem::path path) {
+  if (path.empty()) path = nearest_config();
+  Config config;
+  if (path.empty()) return config;
+
+  const toml::table table = parse(path);
+  const Section section(table, {"suites", "baseline", "required_targets", "known_failure"});
+  const auto folder = path.parent_path();
+  for (const std::string& suite : section.texts("suites")) config.suites.push_back(folder / suite);
+  if (table.contains("baseline")) config.baseline = section.text("baseline");
+  config.baseline = folder / config.baseline;
+  config.required_targets = section.texts("required_targets");
+  for (const toml::node& entry : section.list("known_failure")) {
+    config.known_failures.push_back(read_known_failure(entry));
+  }
+  return config;
+}
+
+}  // namespace kg

@@ -1,0 +1,33 @@
+// kernelgate.toml
+#pragma once
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "kernels/record.h"
+
+namespace kg {
+
+// A reviewed fault that is someone else's. It excuses this kind of failure on these problems, and
+// on these probes if any are named.
+struct KnownFailure {
+  std::string op, variant;
+  std::vector<std::string> problems;
+  FailureKind kind = FailureKind::wrong_value;
+  std::vector<std::string> probes;
+  std::string reason;
+  std::string origin;  // file:line
+};
+
+struct Config {
+  std::vector<std::filesystem::path> suites = {};
+  std::filesystem::path baseline = "results/baselines";
+  std::vector<std::string> required_targets = {};
+  std::vector<KnownFailure> known_failures = {};
+};
+
+// Paths in the file are relative to it. With an empty `path`, reads the nearest kernelgate.toml at
+// or above the working folder, if there is one. Throws InputError with the file and line.
+Config read_config(std::filesystem::path path);
+
+}  // namespace kg

@@ -1,0 +1,150 @@
+#include "driver/explain.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "driver/completeness.h"
+#include "driver/execute.h"
+#include "driver/lane.h"
+#include "kernels/error.h"
+#include "results/diff.h"
+#include "results/table.h"
+
+namespace kg {
+namespace {
+
+constexpr int kMostTries = 5000;
+constexpr int kMostCostlyTries = 4;  // Each waits for a time or memory limit.
+
+class Shrinker {
+ public:
+  Shrinker(Lane& lane, const Case& one, Member member, Failure failure)
+      : lane_(lane), case_(one), member_(std::move(member)), failure_(std::move(failure)) {}
+
+  void shrink() {
+    while (step()) {
+    }
+  }
+  const Member& member() const { return member_; }
+  const Failure& failure() const { return failure_; }
+
+ private:
+  // Moves to the first simpler problem that fails in the same way.
+  bool step() {
+    const auto answer =
+        lane_.ask(case_.suite, lane_.request(Verb::simpler, case_, member_), member_);
+    if (!std::holds_alternative<Reply>(answer)) return false;
+    for (const ProblemInfo& problem : std::get<Reply>(answer).problems) {
+      if (!problem.error.empty() || !problem.declined.front().empty() ||
+          problem.text == member_.text)
+        continue;
+      if (std::ssize(tried_) >= kMostTries || costly_ >= kMostCostlyTries) return false;
+      if (!tried_.insert(problem.text).second) continue;
+      const Member simpler{problem.text, problem.operations, problem.memory.front()};
+      const auto failures =
+          lane_.run(case_.suite, lane_.request(Verb::check, case_, simpler), simpler)
+              .front()
+              .failures;
+      costly_ += std::ranges::any_of(failures, is_costly, &Failure::kind) ? 1 : 0;
+      const auto same = std::ranges::find(failures, failure_.kind, &Failure::kind);
+      if (same == failures.end()) continue;
+      member_ = simpler;
+      failure_ = *same;
+      failure_.problem = simpler.text;
+      return true;
+    }
+    return false;
+  }
+
+  Lane& lane_;
+  const Case& case_;
+  Member member_;
+  Failure failure_;
+  std::set<std::string> tried_;
+  int costly_ = 0;
+};
+
+std::string diagnosis(Lane& lane, const Case& one, const Member& member, int choice,
+                      const std::filesystem::path& dump) {
+  Request request = lane.request(Verb::explain, one, member);
+  request.choice = choice;
+  request.dump = dump.string();
+  const auto answer = lane.ask(one.suite, request, member);
+  if (const auto* reply = std::get_if<Reply>(&answer)) return reply->explanation;
+  return dump.empty()
+             ? ""
+             : fmt::format("no tensors: {}\n", printable(std::get<Loss>(answer).failure.message));
+}
+
+Explanation explain_pass(const Run& run, const Run& baseline) {
+  const Record& record = run.records.front();
+  Table table({"probe", ">samples", ">rms", ">worst z", ">misrounded"});
+  for (const Figures& figures : record.figures) {
+    table.add({figures.probe, fmt::format("{}", figures.samples),
+               fmt::format("{:.4g}", figures.rms), fmt::format("{:.2f}", figures.worst_z),
+               fmt::format("{}", figures.misrounded)});
+  }
+  const Diff result = diff(baseline, run);
+  const CaseDiff& one = result.cases.front();
+  return {one.outcome == Outcome::fail ? Outcome::fail : Outcome::pass,
+          fmt::format("{} is within its limits.\n{}against the baseline: {}{}\n", record.id(),
+                      table.text(), name_of(one.accuracy.value_or(Accuracy::added)),
+                      one.detail.empty() ? "" : " (" + one.detail + ")")};
+}
+
+std::string explain_failure(Lane& lane, const Case& one, const Record& record,
+                            const std::filesystem::path& dump) {
+  const Failure& first = *std::ranges::min_element(record.failures, {}, &Failure::known);
+  const Member& member = *std::ranges::find(one.members, first.problem, &Member::text);
+  std::string text = fmt::format("{} {}\n", name_of(record.status), record.id());
+  for (const Failure& failure : record.failures) {
+    if (failure.problem == first.problem) text += fmt::format("  {}\n", printable(failure.text()));
+  }
+  if (first.known) text += fmt::format("known: {}\n", printable(record.reason));
+  if (!record.hint.empty()) text += record.hint + "\n";
+  if (!is_fatal(first.kind)) text += diagnosis(lane, one, member, record.choice, dump);
+
+  Shrinker shrinker(lane, one, member, first);
+  shrinker.shrink();
+  return text + fmt::format("smallest failing shape: {}\n  {}\n", shrinker.member().text,
+                            printable(shrinker.failure().text()));
+}
+
+}  // namespace
+
+Selection select_case(Selection selection, const std::string& id) {
+  const std::size_t first = id.find('/');
+  const std::size_t second = id.find('/', first + 1);
+  const std::string variant = id.substr(first + 1, second - first - 1);
+  if (second == std::string::npos || !is_variant_name(variant)) {
+    throw InputError(fmt::format("'{}' is not a case id, which reads op/variant/problem", id));
+  }
+  const std::string problem = id.substr(second + 1);
+  selection.ops = {id.substr(0, first)};
+  selection.variants = "^" + variant + "$";
+  (problem == kEdges ? selection.workloads : selection.shapes) = {problem};
+  return selection;
+}
+
+Explanation explain(const Plan& plan, const Run& baseline, const std::filesystem::path& dump) {
+  if (plan.cases.empty() || plan.cases.front().members.empty()) {
+    return {Outcome::incomplete, printable(gaps_in(plan).front()) + "\n"};
+  }
+  if (!dump.empty()) std::filesystem::create_directories(dump);
+  const Run run = execute(plan);
+  const Case& one = plan.cases.front();
+  const Record& record = run.records.front();
+  Lane lane(plan);
+  if (!record.failures.empty()) {
+    return {record.is_failure() ? Outcome::fail : Outcome::pass,
+            explain_failure(lane, one, record, dump)};
+  }
+  Explanation explanation = explain_pass(run, baseline);
+  if (!dump.empty())
+    explanation.text += diagnosis(lane, one, one.members.front(), record.choice, dump);
+  return explanation;
+}
+
+}  // namespace kg

@@ -1,0 +1,28 @@
+// One thread's workers, one for each suite, started when needed and replaced when lost.
+#pragma once
+#include <map>
+
+#include "driver/plan.h"
+#include "driver/worker.h"
+
+namespace kg {
+
+class Lane {
+ public:
+  explicit Lane(const Plan& plan) : plan_(plan) {}
+
+  // A request about `member` for the case's variant, with the plan's seed and threads.
+  Request request(Verb verb, const Case& one, const Member& member) const;
+
+  // A result for each variant of the request. One that takes its worker down gets that as its
+  // failure, and the others run again without it.
+  std::vector<VariantResult> run(std::size_t suite, Request request, const Member& member);
+
+  std::variant<Reply, Loss> ask(std::size_t suite, const Request& request, const Member& member);
+
+ private:
+  const Plan& plan_;
+  std::map<std::size_t, Worker> workers_;
+};
+
+}  // namespace kg

@@ -1,0 +1,242 @@
+#include "driver/plan.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <deque>
+#include <map>
+
+#include "driver/host.h"
+#include "driver/sources.h"
+#include "driver/worker.h"
+#include "kernels/error.h"
+#include "results/scope.h"
+
+namespace kg {
+namespace {
+
+// The chosen variants of one op in one suite.
+struct Group {
+  std::size_t suite;
+  std::string op;
+  std::vector<VariantInfo> variants;
+};
+
+class Planner {
+ public:
+  Planner(const Selection& selection, Config config)
+      : plan_{.selection = selection,
+              .config = std::move(config),
+              .suites = {},
+              .cases = {},
+              .scope = {},
+              .notes = {}} {}
+
+  Plan make(const std::vector<std::filesystem::path>& default_suites) && {
+    const Selection& selection = plan_.selection;
+    const std::regex pattern = variant_pattern(selection.variants);
+    const std::vector<Source> sources = sources_of(selection, plan_.notes);
+    start_suites(!selection.suites.empty()      ? selection.suites
+                 : !plan_.config.suites.empty() ? plan_.config.suites
+                                                : default_suites);
+    const std::vector<Group> groups = choose_groups(pattern);
+    for (const Source& source : sources) {
+      for (const Group& group : groups) {
+        if (source.workload == kEdges) add_edges(group);
+        if (source.op == group.op) add_shapes(source, group);
+      }
+    }
+    for (const Group& group : groups) canonicalise_known_failures(group);
+    report_too_large();
+    set_scope(sources);
+    std::ranges::stable_sort(plan_.cases, {}, [&](const Case& one) {
+      return std::tie(one.record.op, order_.at({one.record.op, one.record.problem}),
+                      one.record.variant);
+    });
+    return std::move(plan_);
+  }
+
+ private:
+  void start_suites(const std::vector<std::filesystem::path>& paths) {
+    if (paths.empty()) throw InputError("no suite: give --suite, or `suites` in kernelgate.toml");
+    for (const auto& path : paths) workers_.emplace_back(path);
+    for (std::size_t i = 0; i < paths.size(); ++i)
+      plan_.suites.push_back({paths[i], workers_[i].hello()});
+  }
+
+  std::vector<Group> choose_groups(const std::regex& pattern) const {
+    const std::vector<std::string>& ops = plan_.selection.ops;
+    std::vector<Group> groups;
+    std::set<std::string> known_ops;
+    std::map<std::string, std::size_t> homes;
+    for (std::size_t suite = 0; suite < plan_.suites.size(); ++suite) {
+      for (const VariantInfo& variant : plan_.suites[suite].hello.variants) {
+        known_ops.insert(variant.op);
+        if (!ops.empty() && std::ranges::count(ops, variant.op) == 0) continue;
+        if (!std::regex_search(variant.name, pattern)) continue;
+        if (const auto [home, added] = homes.emplace(variant.op + "/" + variant.name, suite);
+            !added) {
+          throw InputError(fmt::format("{} is in both {} and {}", home->first,
+                                       plan_.suites[home->second].path.string(),
+                                       plan_.suites[suite].path.string()));
+        }
+        if (groups.empty() || groups.back().suite != suite || groups.back().op != variant.op) {
+          groups.push_back({suite, variant.op, {}});
+        }
+        groups.back().variants.push_back(variant);
+      }
+    }
+    for (const std::string& op : ops) {
+      if (known_ops.contains(op)) continue;
+      throw InputError(
+          fmt::format("no suite has the op '{}'; they have {}", op, fmt::join(known_ops, ", ")));
+    }
+    return groups;
+  }
+
+  std::vector<ProblemInfo> resolve(const Group& group, Verb verb,
+                                   const std::vector<ShapeLine>& shapes) {
+    Request request{.verb = verb, .op = group.op, .seed = plan_.selection.seed};
+    for (const VariantInfo& variant : group.variants) request.variants.push_back(variant.name);
+    for (const ShapeLine& shape : shapes) request.shapes.push_back({shape.text, shape.batch});
+    std::vector<ProblemInfo> problems = workers_[group.suite].ask(request).problems;
+    for (std::size_t i = 0; i < problems.size(); ++i) {
+      if (problems[i].error.empty()) continue;
+      if (shapes.empty())
+        throw InputError(fmt::format("the edges of {}: {}", group.op, problems[i].error));
+      throw InputError(fmt::format("{}: bad {} shape '{:.100}': {}", shapes[i].origin, group.op,
+                                   shapes[i].text, problems[i].error));
+    }
+    return problems;
+  }
+
+  // Null if an earlier source already gave this case, which then counts the extra uses.
+  Case* add_case(const Group& group, const VariantInfo& variant, const std::string& workload,
+                 const ProblemInfo& problem) {
+    const Suite& suite = plan_.suites[group.suite];
+    Record record{.op = group.op,
+                  .variant = variant.name,
+                  .problem = problem.text,
+                  .precision = variant.precision,
+                  .suite = suite.path.filename().string(),
+                  .target = variant.target,
+                  .architecture = variant.architecture,
+                  .peer = variant.peer,
+                  .arithmetic = variant.arithmetic,
+                  .workload = workload,
+                  .name = problem.name,
+                  .uses = problem.uses,
+                  .probes_version = suite.hello.probes};
+    const auto [entry, added] = case_index_.emplace(record.id(), plan_.cases.size());
+    if (!added) {
+      plan_.cases[entry->second].record.uses += problem.uses;
+      return nullptr;
+    }
+    if (!variant.absence.empty()) {
+      record.status = Status::unavailable;
+      record.reason = variant.absence;
+    }
+    order_.emplace(std::pair(group.op, problem.text), order_.size());
+    return &plan_.cases.emplace_back(Case{group.suite, variant, std::move(record), {}});
+  }
+
+  static void decline(Record& record, std::string reason) {
+    record.status = Status::unsupported;
+    record.reason = std::move(reason);
+  }
+
+  void add_edges(const Group& group) {
+    const bool any_runs =
+        std::ranges::any_of(group.variants, [](auto& v) { return v.absence.empty(); });
+    const auto problems = any_runs ? resolve(group, Verb::edges, {}) : std::vector<ProblemInfo>{};
+    for (std::size_t v = 0; v < group.variants.size(); ++v) {
+      Case* one = add_case(group, group.variants[v], kEdges, {.text = kEdges});
+      if (one == nullptr || !one->record.ran()) continue;
+      std::set<std::string_view> seen;
+      for (const ProblemInfo& problem : problems) {
+        if (problem.declined[v].empty() && seen.insert(problem.text).second) {
+          one->members.push_back({problem.text, problem.operations, problem.memory[v]});
+        }
+      }
+      if (one->members.empty()) decline(one->record, "declines every edge shape");
+    }
+  }
+
+  void add_shapes(const Source& source, const Group& group) {
+    const std::vector<ProblemInfo> problems = resolve(group, Verb::resolve, source.shapes);
+    for (std::size_t i = 0; i < problems.size(); ++i) {
+      const ProblemInfo& problem = problems[i];
+      for (std::size_t v = 0; v < group.variants.size(); ++v) {
+        Case* one = add_case(group, group.variants[v], source.workload, problem);
+        if (one == nullptr || !one->record.ran()) continue;
+        one->record.operations = problem.operations;
+        one->record.bytes = problem.bytes[v];
+        if (problem.memory[v] > memory_) {
+          decline(
+              one->record,
+              fmt::format(
+                  "too large for this machine: needs {:.3g} GB of memory, and {:.3g} GB are usable",
+                  problem.memory[v] / 1e9, memory_ / 1e9));
+          too_large_.emplace(fmt::format("{}: {}", source.shapes[i].origin, problem.text),
+                             one->record.reason);
+        } else if (!problem.declined[v].empty()) {
+          decline(one->record, problem.declined[v]);
+        } else {
+          one->members.push_back({problem.text, problem.operations, problem.memory[v]});
+        }
+      }
+    }
+  }
+
+  void canonicalise_known_failures(const Group& group) {
+    for (KnownFailure& known : plan_.config.known_failures) {
+      if (known.op != group.op ||
+          std::ranges::count(group.variants, known.variant, &VariantInfo::name) == 0) {
+        continue;
+      }
+      std::vector<ShapeLine> shapes;
+      shapes.reserve(known.problems.size());
+      for (const std::string& text : known.problems) shapes.push_back({text, 0, known.origin});
+      std::ranges::transform(resolve(group, Verb::resolve, shapes), known.problems.begin(),
+                             &ProblemInfo::text);
+    }
+  }
+
+  // Among other work such a shape is only declined. If there is nothing else, it is the mistake.
+  void report_too_large() {
+    const bool any_runs =
+        std::ranges::any_of(plan_.cases, [](auto& one) { return !one.members.empty(); });
+    for (const auto& [shape, reason] : too_large_) {
+      const std::string message = fmt::format("{} is {}", shape, reason);
+      if (!any_runs) throw InputError(message);
+      plan_.notes.push_back(message);
+    }
+  }
+
+  void set_scope(const std::vector<Source>& sources) {
+    plan_.scope = {.ops = plan_.selection.ops, .variants = plan_.selection.variants};
+    for (const auto& path : plan_.selection.suites)
+      plan_.scope.suites.push_back(path.filename().string());
+    std::set<std::string> workloads;
+    for (const Source& source : sources) workloads.insert(source.workload);
+    workloads.erase("");
+    plan_.scope.workloads.assign(workloads.begin(), workloads.end());
+  }
+
+  Plan plan_;
+  double memory_ = usable_memory();
+  std::deque<Worker> workers_;
+  std::map<std::string, std::size_t> case_index_;
+  std::map<std::pair<std::string, std::string>, std::size_t> order_;  // Of problems, as given.
+  std::map<std::string, std::string> too_large_;
+};
+
+}  // namespace
+
+Plan make_plan(const Selection& selection, Config config,
+               const std::vector<std::filesystem::path>& default_suites) {
+  return Planner(selection, std::move(config)).make(default_suites);
+}
+
+}  // namespace kg

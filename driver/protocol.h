@@ -1,0 +1,170 @@
+// What the driver and a suite's worker say to each other: one JSON object a line, on a socket.
+// The worker opens with Hello, and answers each Request with Replies until one is `done`.
+#pragma once
+#include <string>
+#include <vector>
+
+#include "results/record_json.h"
+
+namespace kg {
+
+inline constexpr int kProtocolVersion = 1;
+inline constexpr const char* kWorkerFlag = "--kernelgate-worker";
+// Not standard output, which kernels may print to.
+inline constexpr int kWorkerSocket = 3;
+
+struct VariantInfo {
+  std::string op, name, precision, types, target;
+  std::string absence;  // Why it cannot run here.
+  std::string architecture, hardware;
+  bool peer = false, on_host = true;
+  Arithmetic arithmetic;
+
+  bool operator==(const VariantInfo&) const = default;
+};
+
+struct Hello {
+  int protocol = 0, probes = 0;
+  std::string error;  // A mistake in the suite's registrations.
+  std::string build;  // Compiler and flags.
+  std::vector<VariantInfo> variants;
+};
+
+struct ShapeText {
+  std::string text;
+  Index batch = 0;
+
+  bool operator==(const ShapeText&) const = default;
+};
+
+enum class Verb : std::uint8_t { resolve, edges, simpler, check, time, explain };
+constexpr auto names_of(Verb) {
+  return std::array{"resolve", "edges", "simpler", "check", "time", "explain"};
+}
+
+struct Request {
+  Verb verb = Verb::resolve;
+  std::string op = {};
+  std::vector<std::string> variants = {};
+  std::vector<ShapeText> shapes = {};  // Several only for `resolve`.
+  Index seed = 0;
+  int threads = 1;
+  bool stands_alone = true;
+  bool autotune = false;
+  int choice = 0;
+  std::optional<Arithmetic> arithmetic = {};  // In place of what the variants declare.
+  std::string dump = {};                      // Where `explain` writes tensors.
+};
+
+struct ProblemInfo {
+  std::string error = {};  // If the text was bad; then nothing else is set.
+  std::string text = {}, name = {};
+  Index uses = 1;
+  double operations = 0;
+  // For each variant of the request.
+  std::vector<std::string> declined = {};
+  std::vector<double> bytes = {}, memory = {};
+
+  bool operator==(const ProblemInfo&) const = default;
+};
+
+struct VariantResult {
+  std::vector<Figures> figures = {};
+  std::string outputs = {};
+  std::vector<Failure> failures = {};
+  int choice = 0;
+  std::vector<double> samples_ns = {};
+
+  bool operator==(const VariantResult&) const = default;
+};
+
+struct Reply {
+  bool done = false;
+  // Until done: which variant is about to run, or -1 while the harness itself works.
+  int variant = -1;
+  std::string probe = {};
+  std::string error = {};
+  std::vector<ProblemInfo> problems = {};
+  std::vector<VariantResult> results = {};
+  std::string explanation = {};
+};
+
+template <class Io, Is<VariantInfo> V>
+void fields(Io& io, V& variant) {
+  io.required("op", variant.op);
+  io.required("name", variant.name);
+  io.required("precision", variant.precision);
+  io.required("types", variant.types);
+  io.required("target", variant.target);
+  io.optional("absence", variant.absence);
+  io.optional("architecture", variant.architecture);
+  io.optional("hardware", variant.hardware);
+  io.optional("peer", variant.peer);
+  io.optional("on_host", variant.on_host, true);
+  io.optional("arithmetic", variant.arithmetic);
+}
+
+template <class Io, Is<Hello> H>
+void fields(Io& io, H& hello) {
+  io.required("protocol", hello.protocol);
+  if (hello.protocol != kProtocolVersion) return;
+  io.required("probes", hello.probes);
+  io.optional("error", hello.error);
+  io.optional("build", hello.build);
+  io.optional("variants", hello.variants);
+}
+
+template <class Io, Is<ShapeText> S>
+void fields(Io& io, S& shape) {
+  io.required("text", shape.text);
+  io.optional("batch", shape.batch);
+}
+
+template <class Io, Is<Request> R>
+void fields(Io& io, R& request) {
+  io.required("verb", request.verb);
+  io.required("op", request.op);
+  io.required("variants", request.variants);
+  io.optional("shapes", request.shapes);
+  io.optional("seed", request.seed);
+  io.optional("threads", request.threads, 1);
+  io.optional("stands_alone", request.stands_alone, true);
+  io.optional("autotune", request.autotune);
+  io.optional("choice", request.choice);
+  io.optional("arithmetic", request.arithmetic);
+  io.optional("dump", request.dump);
+}
+
+template <class Io, Is<ProblemInfo> P>
+void fields(Io& io, P& problem) {
+  io.optional("error", problem.error);
+  io.optional("text", problem.text);
+  io.optional("name", problem.name);
+  io.optional("uses", problem.uses, Index{1});
+  io.optional("operations", problem.operations);
+  io.optional("declined", problem.declined);
+  io.optional("bytes", problem.bytes);
+  io.optional("memory", problem.memory);
+}
+
+template <class Io, Is<VariantResult> R>
+void fields(Io& io, R& result) {
+  io.optional("figures", result.figures);
+  io.optional("outputs", result.outputs);
+  io.optional("failures", result.failures);
+  io.optional("choice", result.choice);
+  io.optional("samples_ns", result.samples_ns);
+}
+
+template <class Io, Is<Reply> R>
+void fields(Io& io, R& reply) {
+  io.optional("done", reply.done);
+  io.optional("variant", reply.variant, -1);
+  io.optional("probe", reply.probe);
+  io.optional("error", reply.error);
+  io.optional("problems", reply.problems);
+  io.optional("results", reply.results);
+  io.optional("explanation", reply.explanation);
+}
+
+}  // namespace kg

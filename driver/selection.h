@@ -1,0 +1,27 @@
+// Which cases a command works on, and how it runs them.
+#pragma once
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "kernels/format.h"
+
+namespace kg {
+
+struct Selection {
+  std::filesystem::path config = {};
+  std::vector<std::filesystem::path> suites = {};
+  std::vector<std::string> ops = {};
+  std::string variants = {};  // A regular expression.
+  std::vector<std::string> workloads = {};
+  std::vector<std::filesystem::path> shape_files = {};
+  std::vector<std::string> shapes = {};
+  Index batch = 0;
+
+  int threads = 1;
+  Index seed = 0;
+  bool no_timing = false;
+  double timeout = 0;  // Seconds for one step of a kernel; 0 to scale it with the problem.
+};
+
+}  // namespace kg

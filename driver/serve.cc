@@ -1,0 +1,231 @@
+#include "driver/serve.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <malloc.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+
+#include <csignal>
+#include <fstream>
+#include <map>
+
+#include "accuracy/diagnosis.h"
+#include "bench/timing.h"
+#include "driver/channel.h"
+#include "driver/protocol.h"
+#include "kernels/error.h"
+
+namespace kg {
+namespace {
+
+Hello introduce(const std::string& build) {
+  Hello hello{.protocol = kProtocolVersion,
+              .probes = kProbesVersion,
+              .error = {},
+              .build = build,
+              .variants = {}};
+  std::map<const Device*, std::string> hardware;
+  for (const AnyVariant& variant : registered_variants()) {
+    const Numerics& numerics = variant.numerics;
+    VariantInfo& info = hello.variants.emplace_back();
+    info.op = variant.op->name;
+    info.name = variant.name;
+    info.precision = numerics.precision();
+    info.types =
+        fmt::format("{},{},{}{}", name_of(numerics.input), name_of(numerics.weights),
+                    name_of(numerics.output), numerics.weight_zero_point ? ",asymmetric" : "");
+    info.target = variant.target.name;
+    info.absence = variant.target.absence(variant.target.name);
+    info.peer = variant.peer;
+    info.arithmetic = numerics.arithmetic;
+    if (!info.absence.empty()) continue;
+    const Device& device = variant.target.device();
+    if (!hardware.contains(&device)) hardware[&device] = device.hardware();
+    info.architecture = device.architecture();
+    info.hardware = hardware[&device];
+    info.on_host = device.is_host();
+  }
+  return hello;
+}
+
+void add_costs(const Problem& problem, const AnyVariant& variant, ProblemInfo& info) {
+  const Signature signature = problem.signature(variant.numerics);
+  const auto stored = [&](const Operand& operand) {
+    return static_cast<double>(Arrangement(operand, variant.layout).stored_bytes());
+  };
+  double inputs = 0;
+  for (const Operand& operand : signature.inputs) inputs += stored(operand);
+  const double output = stored(signature.output);
+  info.bytes.push_back(inputs + output);
+
+  // Inputs exist as drawn, as staged, as packed and, briefly, as other data.
+  const Index outputs = signature.output.size();
+  const bool in_place = Arrangement(signature.output, variant.layout).is_dense();
+  info.memory.push_back(
+      4 * inputs + (in_place ? 1 : 2) * output + 8 * problem.scratch_elements() +
+      (outputs > kMostFullyCheckedOutputs ? 0 : 12 * static_cast<double>(outputs)));
+}
+
+ProblemInfo describe(const ShapeText& shape, const std::vector<AnyVariant>& variants) {
+  try {
+    const auto problem = parse_problem(*variants.front().op, shape.text, shape.batch);
+    const Descriptor descriptor(shape.text);
+    ProblemInfo info{.text = problem->text(),
+                     .name = descriptor.name(),
+                     .uses = descriptor.uses(),
+                     .operations = problem->operations()};
+    for (const AnyVariant& variant : variants) {
+      info.declined.push_back(variant.declines(*problem));
+      add_costs(*problem, variant, info);
+    }
+    return info;
+  } catch (const InputError& error) {
+    return {.error = error.what()};
+  }
+}
+
+class Server {
+ public:
+  explicit Server(Channel& channel) : channel_(channel) {}
+
+  Reply answer(const Request& request) {
+    std::vector<AnyVariant> variants;
+    for (const std::string& name : request.variants) {
+      Numerics& numerics = variants.emplace_back(find_variant(request.op, name)).numerics;
+      numerics.arithmetic = request.arithmetic.value_or(numerics.arithmetic);
+    }
+    const Op& op = *variants.at(0).op;
+    if (request.verb != Verb::time) timed_.reset();
+    if (request.verb == Verb::resolve) return resolve(request.shapes, variants);
+    if (request.verb == Verb::edges) return resolve(op.edges(request.seed), variants);
+
+    const auto problem = parse_problem(op, request.shapes.at(0).text);
+    const CheckOptions options{static_cast<std::uint64_t>(request.seed), request.threads,
+                               request.stands_alone};
+    if (request.verb == Verb::simpler) return resolve(problem->simpler(), variants);
+    if (request.verb == Verb::check)
+      return {.results = check_all(*problem, variants, options, request)};
+    const Candidate candidate{variants.data(), request.choice};
+    if (request.verb == Verb::time) return {.results = {time(*problem, candidate, options)}};
+    announce(0, "");
+    return {.explanation = diagnose(*problem, candidate, options, request.dump)};
+  }
+
+ private:
+  template <class Shapes>
+  static Reply resolve(const Shapes& shapes, const std::vector<AnyVariant>& variants) {
+    Reply reply;
+    for (const auto& shape : shapes) reply.problems.push_back(describe({shape}, variants));
+    return reply;
+  }
+
+  void announce(int variant, const std::string& probe) {
+    channel_.send(to_json(Reply{.variant = variant, .probe = probe}));
+  }
+
+  std::vector<VariantResult> check_all(const Problem& problem,
+                                       const std::vector<AnyVariant>& variants,
+                                       const CheckOptions& options, const Request& request) {
+    std::vector<Candidate> candidates;
+    std::vector<VariantResult> results(variants.size());
+    for (int i = 0; i < std::ssize(variants); ++i) {
+      results[i].choice = request.choice;
+      if (request.autotune && variants[i].prepares) {
+        const auto thrown = failure_from([&] {
+          results[i].choice = autotune(variants[i], problem, options, [&] { announce(i, ""); });
+        });
+        if (thrown) results[i].failures.push_back(*thrown);
+      }
+      candidates.push_back({&variants[i], results[i].choice});
+    }
+    const auto checked =
+        check(problem, candidates, options,
+              [this](int variant, const std::string& probe) { announce(variant, probe); });
+    for (std::size_t i = 0; i < checked.size(); ++i) {
+      results[i].figures = checked[i].figures;
+      results[i].outputs = to_hex(checked[i].outputs);
+      if (!checked[i].failures.empty()) results[i].failures = checked[i].failures;
+    }
+    return results;
+  }
+
+  VariantResult time(const Problem& problem, const Candidate& candidate,
+                     const CheckOptions& options) {
+    const AnyVariant& variant = *candidate.variant;
+    const std::string key = fmt::format("{} {} {}", variant.op->name, problem.text(), options.seed);
+    if (!timed_ || timed_->key != key || timed_->numerics != variant.numerics) {
+      timed_.reset();
+      timed_ = Timed{key, variant.numerics, timing_trial(variant, problem, options.seed)};
+    }
+    const Trial& trial = timed_->trial;
+    announce(0, trial.probe.name);
+    VariantResult result;
+    const auto thrown = failure_from([&] {
+      TimedCase timed(problem, candidate, trial, options.threads);
+      result.samples_ns = timed.sample();
+      result.failures = timed.failures();
+    });
+    if (thrown) result.failures.push_back(*thrown);
+    return result;
+  }
+
+  // Variants of one problem are timed in a row, on one reference.
+  struct Timed {
+    std::string key;
+    Numerics numerics;
+    Trial trial;
+  };
+
+  Channel& channel_;
+  std::optional<Timed> timed_;
+};
+
+void become_disposable() {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  fcntl(kWorkerSocket, F_SETFD, FD_CLOEXEC);
+  const rlimit no_core{0, 0};
+  setrlimit(RLIMIT_CORE, &no_core);
+  // If memory runs out, the system should take a worker and not the driver.
+  std::ofstream("/proc/self/oom_score_adj") << 1000;
+}
+
+}  // namespace
+
+void serve(const std::string& build) {
+  become_disposable();
+  // Keeps freed tensors for the next probe: faulting fresh pages in costs more than the reference.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
+
+  Channel channel(kWorkerSocket);
+  Hello hello;
+  hello.protocol = kProtocolVersion;
+  try {
+    hello = introduce(build);
+  } catch (const std::exception& error) {
+    hello.error = error.what();
+  }
+  channel.send(to_json(hello));
+
+  Server server(channel);
+  while (!channel.closed()) {
+    const auto line = channel.receive(-1);
+    if (!line) continue;
+    Reply reply;
+    const auto thrown =
+        failure_from([&] { reply = server.answer(from_json<Request>(*line, "request")); });
+    if (thrown) reply.error = "the harness " + thrown->message;
+    reply.done = true;
+    channel.send(to_json(reply));
+  }
+}
+
+const AnyVariant& find_variant(const std::string& op, const std::string& name) {
+  for (const AnyVariant& variant : registered_variants()) {
+    if (variant.op->name == op && variant.name == name) return variant;
+  }
+  throw InputError(fmt::format("this suite has no variant {}/{}", op, name));
+}
+
+}  // namespace kg

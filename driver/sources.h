@@ -1,0 +1,20 @@
+// Where a selection's problems come from.
+#pragma once
+#include <string>
+#include <vector>
+
+#include "driver/selection.h"
+#include "driver/shape_file.h"
+
+namespace kg {
+
+struct Source {
+  std::string workload;  // As records name it; empty for shapes typed on the command line.
+  std::string op;        // Empty for `edges`, which every op has.
+  std::vector<ShapeLine> shapes;
+};
+
+// Throws InputError. Adds to `notes` what it ignored.
+std::vector<Source> sources_of(const Selection& selection, std::vector<std::string>& notes);
+
+}  // namespace kg

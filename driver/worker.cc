@@ -1,0 +1,139 @@
+#include "driver/worker.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstring>
+#include <fstream>
+
+#include "kernels/error.h"
+
+namespace kg {
+namespace {
+
+constexpr int kPollMilliseconds = 20;
+
+double resident_bytes(pid_t pid) {
+  double size = 0;
+  double resident = 0;
+  std::ifstream(fmt::format("/proc/{}/statm", pid)) >> size >> resident;
+  return resident * static_cast<double>(sysconf(_SC_PAGESIZE));
+}
+
+Failure death(int status) {
+  if (WIFEXITED(status)) {
+    return {.kind = FailureKind::crash,
+            .message = fmt::format("exited with status {}", WEXITSTATUS(status))};
+  }
+  const int signal = WTERMSIG(status);
+  const char* abbreviation = sigabbrev_np(signal);
+  return {.kind = FailureKind::crash,
+          .message = fmt::format(
+              "killed by SIG{} (signal {}){}", abbreviation != nullptr ? abbreviation : "RT",
+              signal, signal == SIGSEGV ? ": an access out of bounds or misaligned" : "")};
+}
+
+}  // namespace
+
+Worker::Worker(std::filesystem::path suite) : suite_(std::move(suite)) {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot make a socket for a worker");
+  }
+  channel_ = std::make_unique<Channel>(ends[0]);
+  const Channel childs_end(ends[1]);
+
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, ends[1], kWorkerSocket);
+  posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  std::string program = suite_.string();
+  std::string flag = kWorkerFlag;
+  const std::array<char*, 3> arguments{program.data(), flag.data(), nullptr};
+  const int error =
+      posix_spawn(&pid_, program.c_str(), &actions, nullptr, arguments.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) {
+    throw InputError(fmt::format("{}: cannot start this suite: {}", program,
+                                 std::generic_category().message(error)));
+  }
+}
+
+Worker::~Worker() { stop(); }
+
+int Worker::stop() {
+  int status = 0;
+  if (pid_ == 0) return status;
+  kill(pid_, SIGKILL);
+  waitpid(std::exchange(pid_, 0), &status, 0);
+  return status;
+}
+
+std::variant<std::string, Failure> Worker::next_line(const WorkerLimits& limits) {
+  // Counted in polls, so that time for which the driver was suspended is not held against a kernel.
+  for (double waited = 0; waited < limits.seconds; waited += kPollMilliseconds / 1000.0) {
+    if (auto line = channel_->receive(kPollMilliseconds)) return std::move(*line);
+    if (channel_->closed()) return death(stop());
+    if (limits.bytes > 0 && resident_bytes(pid_) > limits.bytes) {
+      stop();
+      return Failure{
+          .kind = FailureKind::out_of_memory,
+          .message = fmt::format("stopped at the memory limit of {:.1f} GB", limits.bytes / 1e9)};
+    }
+  }
+  stop();
+  return Failure{.kind = FailureKind::timeout,
+                 .message = fmt::format("stopped at the time limit of {:.3g} s", limits.seconds)};
+}
+
+const Hello& Worker::hello() {
+  if (hello_) return *hello_;
+  auto line = next_line({});
+  if (const auto* failure = std::get_if<Failure>(&line)) {
+    throw InputError(fmt::format("{}: did not start as a kernelgate suite: {}", suite_.string(),
+                                 failure->message));
+  }
+  const Hello& hello =
+      hello_.emplace(from_json<Hello>(std::get<std::string>(line), suite_.string()));
+  if (hello.protocol != kProtocolVersion) {
+    throw InputError(fmt::format("{}: speaks protocol {}, and this kernelgate {}: rebuild it",
+                                 suite_.string(), hello.protocol, kProtocolVersion));
+  }
+  if (!hello.error.empty()) throw InputError(fmt::format("{}: {}", suite_.string(), hello.error));
+  return hello;
+}
+
+std::variant<Reply, Loss> Worker::ask(const Request& request, const WorkerLimits& limits) {
+  hello();
+  channel_->send(to_json(request));
+  Reply reply;
+  while (!reply.done) {
+    auto line = next_line(limits);
+    if (auto* failure = std::get_if<Failure>(&line)) {
+      failure->probe = reply.probe;
+      return Loss{*failure, reply.variant};
+    }
+    reply = from_json<Reply>(std::move(std::get<std::string>(line)), suite_.string());
+  }
+  if (!reply.error.empty()) {
+    return Loss{{.kind = FailureKind::exception, .message = reply.error}, -1};
+  }
+  return reply;
+}
+
+Reply Worker::ask(const Request& request) {
+  auto answer = ask(request, {});
+  if (const auto* loss = std::get_if<Loss>(&answer)) {
+    throw InputError(fmt::format("{}: failed while listing its {} cases: {}", suite_.string(),
+                                 request.op, loss->failure.message));
+  }
+  return std::move(std::get<Reply>(answer));
+}
+
+}  // namespace kg

@@ -1,0 +1,51 @@
+// A suite running as a child process, seen from the driver.
+#pragma once
+#include <sys/types.h>
+
+#include <filesystem>
+#include <memory>
+#include <variant>
+
+#include "driver/channel.h"
+#include "driver/protocol.h"
+
+namespace kg {
+
+struct WorkerLimits {
+  double seconds = 60;  // Between two messages.
+  double bytes = 0;     // Resident memory; 0 for no limit.
+};
+
+// How a worker was lost, and which variant of the request was running, if any.
+struct Loss {
+  Failure failure;
+  int variant = -1;
+};
+
+// It dies with the thread that started it.
+class Worker {
+ public:
+  // Returns at once, so that several suites can load together. Throws InputError.
+  explicit Worker(std::filesystem::path suite);
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
+  ~Worker();
+
+  // Throws InputError if the program is not a sound suite of this version.
+  const Hello& hello();
+  // After a Loss the worker is of no more use.
+  std::variant<Reply, Loss> ask(const Request& request, const WorkerLimits& limits);
+  // For requests that run no kernel, where a loss is an error.
+  Reply ask(const Request& request);
+
+ private:
+  std::variant<std::string, Failure> next_line(const WorkerLimits& limits);
+  int stop();
+
+  std::filesystem::path suite_;
+  pid_t pid_ = 0;
+  std::unique_ptr<Channel> channel_;
+  std::optional<Hello> hello_;
+};
+
+}  // namespace kg

@@ -1,0 +1,30 @@
+add_library(kernelgate_kernels STATIC
+  arithmetic.cc descriptor.cc format.cc hash.cc host_device.cc op.cc record.cc registry.cc sweep.cc
+  target.cc
+  dot/eigen_product.cc dot/epilogue.cc dot/float_probes.cc dot/integer_probes.cc dot/limit.cc
+  dot/lowering.cc dot/problem.cc dot/reference.cc
+  ops/conv.cc ops/conv_edges.cc ops/conv_lowering.cc ops/conv_text.cc ops/matmul.cc)
+# -iquote, because cuda/ on the include path would shadow NVIDIA's <cuda/...>.
+target_compile_options(kernelgate_kernels
+  PUBLIC "$<$<COMPILE_LANGUAGE:CXX>:-iquote${PROJECT_SOURCE_DIR}>"
+         "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-iquote${PROJECT_SOURCE_DIR}>"
+  PRIVATE -fno-math-errno)
+target_include_directories(kernelgate_kernels SYSTEM PRIVATE ${XXHASH_INCLUDE})
+target_link_libraries(kernelgate_kernels PUBLIC fmt::fmt PRIVATE Eigen3::Eigen)
+
+function(add_eigen_product isa)
+  add_library(eigen_product_${isa} OBJECT dot/eigen_product_isa.cc)
+  target_compile_definitions(eigen_product_${isa} PRIVATE
+    KG_EIGEN_PRODUCT=eigen_product_${isa} Eigen=Eigen_${isa} EIGEN_NO_IO EIGEN_NO_DEBUG)
+  # Optimised in every build type, so that the standard library's functions are inlined.
+  target_compile_options(eigen_product_${isa} PRIVATE -iquote${PROJECT_SOURCE_DIR} -O2 ${ARGN})
+  target_link_libraries(eigen_product_${isa} PRIVATE Eigen3::Eigen)
+  target_sources(kernelgate_kernels PRIVATE $<TARGET_OBJECTS:eigen_product_${isa}>)
+endfunction()
+
+add_eigen_product(base)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  add_eigen_product(avx2 -march=x86-64-v3)
+  # g++ 12 wrongly finds uninitialised values in its own AVX-512 headers.
+  add_eigen_product(avx512 -march=x86-64-v4 $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+endif()

@@ -1,0 +1,46 @@
+#include "kernels/arithmetic.h"
+
+#include <string_view>
+
+namespace kg {
+namespace {
+
+bool is_looser(std::string_view, Format base, Format head) {
+  return unit_roundoff(head) > unit_roundoff(base) || traits(head).highest < traits(base).highest;
+}
+
+bool is_looser(std::string_view, Rounding base, Rounding head) {
+  return base != Rounding::nearest && head != base;
+}
+
+template <class Number>
+bool is_looser(std::string_view name, Number base, Number head) {
+  const bool more_is_stricter = name == "weight_bits" || name == "deterministic";
+  return more_is_stricter ? head < base : head > base;
+}
+
+}  // namespace
+
+std::vector<std::string> loosened(const Arithmetic& base, const Arithmetic& head) {
+  std::vector<std::string> names;
+  each_declaration([&](std::string_view name, auto member) {
+    if (is_looser(name, base.*member, head.*member)) names.emplace_back(name);
+  });
+  return names;
+}
+
+const char* contradiction(const Arithmetic& arithmetic) {
+  if (is_integer(arithmetic.accumulator) || is_integer(arithmetic.operands) ||
+      is_integer(arithmetic.intermediates)) {
+    return "accumulator, operands and intermediates name floating-point formats; integer kernels "
+           "leave them unset";
+  }
+  if (arithmetic.winograd != 0 && arithmetic.winograd != 2 && arithmetic.winograd != 4) {
+    return "winograd is the output tile, 2 or 4";
+  }
+  if (arithmetic.weight_bits < 2 || arithmetic.weight_bits > 8) return "weight_bits is 2 to 8";
+  const bool plausible = arithmetic.function_error >= 0 && arithmetic.function_error <= 0x1p-5;
+  return plausible ? nullptr : "function_error is a relative error of at most 1/32";
+}
+
+}  // namespace kg

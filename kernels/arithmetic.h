@@ -1,0 +1,74 @@
+// What a variant declares about how it computes. The defaults are the strict reading; the limit
+// follows from these facts, so a variant never states a tolerance.
+#pragma once
+#include <array>
+#include <string>
+#include <vector>
+
+#include "kernels/format.h"
+
+namespace kg {
+
+// How requantization rounds `accumulator * multiplier`, before the output zero point is added.
+enum class Rounding : std::uint8_t { nearest, half_even, half_away, half_up };
+constexpr auto names_of(Rounding) {
+  return std::array{"nearest", "half_even", "half_away", "half_up"};
+}
+
+struct Arithmetic {
+  Format accumulator = f32;               // Integer kernels always accumulate exactly.
+  bool truncating = false;                // Sums round toward zero, as on tensor cores.
+  Format operands = f64;                  // Inputs are narrowed to this before they are multiplied.
+  Format intermediates = f64;             // Partial results pass through this format.
+  int winograd = 0;                       // The output tile of a Winograd convolution: 2 or 4.
+  double function_error = 0;              // Relative error of exp or rsqrt, beyond rounding.
+  bool flush_to_zero = false;             // Subnormal inputs and results may become zero.
+  bool non_finite_unspecified = false;    // Outputs that depend on NaN or Inf may be anything.
+  Rounding rounding = Rounding::nearest;  // `nearest` allows any tie rule and double rounding.
+  int weight_bits = 8;                    // Integer weights fit in this many bits.
+  bool per_tensor_scale = false;          // Takes one weight scale, never one per channel.
+  bool f32_epilogue = false;              // int32 results pass through fp32.
+  bool deterministic = true;              // The same call gives the same bits.
+
+  bool operator==(const Arithmetic&) const = default;
+};
+
+// Calls visit(name, member) for every field, so that storing and comparing list them once.
+template <class Visit>
+void each_declaration(Visit visit) {
+  visit("accumulator", &Arithmetic::accumulator);
+  visit("truncating", &Arithmetic::truncating);
+  visit("operands", &Arithmetic::operands);
+  visit("intermediates", &Arithmetic::intermediates);
+  visit("winograd", &Arithmetic::winograd);
+  visit("function_error", &Arithmetic::function_error);
+  visit("flush_to_zero", &Arithmetic::flush_to_zero);
+  visit("non_finite_unspecified", &Arithmetic::non_finite_unspecified);
+  visit("rounding", &Arithmetic::rounding);
+  visit("weight_bits", &Arithmetic::weight_bits);
+  visit("per_tensor_scale", &Arithmetic::per_tensor_scale);
+  visit("f32_epilogue", &Arithmetic::f32_epilogue);
+  visit("deterministic", &Arithmetic::deterministic);
+}
+
+// The names of the declarations in which `head` promises less than `base`.
+std::vector<std::string> loosened(const Arithmetic& base, const Arithmetic& head);
+
+// Why no kernel could compute this way, or null.
+const char* contradiction(const Arithmetic& arithmetic);
+
+// Everything about a variant that its probes and limits depend on.
+struct Numerics {
+  Format input = f32;
+  Format weights = f32;
+  Format output = f32;
+  Arithmetic arithmetic = {};
+  bool weight_zero_point = false;
+
+  bool quantized() const { return is_integer(input); }
+  // The precision mode: f32, bf16, f16 or int8.
+  std::string precision() const { return quantized() ? "int8" : std::string(name_of(input)); }
+  bool operator==(const Numerics&) const = default;
+};
+
+}  // namespace kg

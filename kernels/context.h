@@ -1,0 +1,42 @@
+// What the harness lends to a kernel. It outlives the closure that `prepare` returns.
+#pragma once
+#include <functional>
+
+#include "kernels/device.h"
+
+namespace kg {
+
+class Context {
+ public:
+  virtual ~Context() = default;
+
+  // Device memory for packed weights: guarded, 64-byte aligned, not initialised.
+  template <class T>
+  T* allocate(Index count) {
+    return static_cast<T*>(allocate_bytes(count * Index{sizeof(T)}, false));
+  }
+  // The same, but as scratch: its contents are lost between calls. Called from `run`, the n-th
+  // request of each call gives the same memory.
+  template <class T>
+  T* workspace(Index count) {
+    return static_cast<T*>(allocate_bytes(count * Index{sizeof(T)}, true));
+  }
+
+  // A kernel that asks is also checked at other thread counts.
+  virtual int threads() = 0;
+  // Calls work(task, thread) for every task below `tasks`, with thread < threads(), and waits.
+  virtual void parallel_for(Index tasks, const std::function<void(Index, int)>& work) = 0;
+
+  // Autotuning: which of `candidates` ways to use. The harness times each once, then gives the
+  // fastest to every later check and timing of the case. Cases that are not timed get 0.
+  virtual int choose(int candidates) = 0;
+
+  virtual Device& device() = 0;
+  // The stream on which all device work must be launched.
+  void* stream() { return device().stream(); }
+
+ private:
+  virtual void* allocate_bytes(Index bytes, bool scratch) = 0;
+};
+
+}  // namespace kg

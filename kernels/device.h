@@ -1,0 +1,47 @@
+// Where memory and time live.
+#pragma once
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "kernels/format.h"
+
+namespace kg {
+
+// A range of a device's memory, with inaccessible neighbours where the device can arrange that.
+struct Region {
+  std::shared_ptr<std::byte> start;  // Aligned to at least 256 bytes.
+  Index bytes = 0;
+};
+
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  // At least `bytes`, with unspecified contents. `timed` asks for the fastest memory.
+  virtual Region allocate(Index bytes, bool timed) = 0;
+  // Whether the host can use this device's pointers.
+  virtual bool is_host() const = 0;
+
+  // These three finish before they return.
+  virtual void upload(void* to, const void* from, Index bytes) = 0;
+  virtual void download(void* to, const void* from, Index bytes) = 0;
+  virtual void fill(void* to, std::byte value, Index bytes) = 0;
+
+  virtual void* stream() = 0;
+  // Calls `work` once and waits for it. Throws if the device reports an error.
+  virtual void call(const std::function<void()>& work) = 0;
+  // The seconds that `calls` calls take back to back.
+  virtual double time(const std::function<void()>& work, Index calls) = 0;
+
+  // Results are comparable within one architecture, such as x86_64 or sm_90.
+  virtual std::string architecture() const = 0;
+  // What decides speed: model, caches, driver. Never the host name.
+  virtual std::string hardware() const = 0;
+};
+
+// This machine's CPU and memory.
+Device& host_device();
+
+}  // namespace kg

@@ -1,0 +1,145 @@
+#include <cmath>
+#include <limits>
+
+#include "kernels/dot/probes.h"
+
+namespace kg {
+namespace {
+
+constexpr Index kLargestUnitBias = 8;
+
+// Non-finite inputs lie this many pixels apart, so that clean outputs remain between them.
+Index non_finite_spacing(const DotGeometry& geometry) { return 2 * geometry.taps + 1; }
+
+// A power of two near 1 / sqrt(terms): it keeps results in reach of fp16 and of usual clamps.
+double normaliser(Index terms) { return binade(1.5 / std::sqrt(static_cast<double>(terms))); }
+
+struct Scales {
+  double input = 1, weights = 1;
+};
+
+// Makes the inputs subnormal, while their products stay far from the accumulator's underflow.
+Scales tiny_scales(const Numerics& numerics) {
+  if (numerics.input == f16 || numerics.weights == f16 || numerics.output == f16)
+    return {0x1p-16, 1};
+  return {0x1p-130, 0x1p30};
+}
+
+// Where a kernel may flush subnormals, the probes hold none.
+double lifted(double value, Format format, const Arithmetic& arithmetic) {
+  const double floor =
+      std::max(arithmetic.flush_to_zero ? traits(format).smallest_normal : ulp(format, 0),
+               ulp(arithmetic.operands, 0));
+  return std::copysign(std::max(std::abs(value), floor), value);
+}
+
+// About 8 non-zero terms per output, and often the first or last channel.
+bool is_live(const DotGeometry& geometry, const Random& random, Index i) {
+  const Index channel = i / geometry.input_channel_step % geometry.run;
+  const bool at_end = channel == 0 || channel == geometry.run - 1;
+  const double terms = at_end ? 8 + 0.5 * static_cast<double>(geometry.run) : 8;
+  return random.uniform(~i) * static_cast<double>(geometry.typical_depth()) < terms;
+}
+
+// Sweeps NaN, +Inf and -Inf through the first, the last and then every channel.
+void plant_non_finite(const DrawRequest& request, Tensor& input) {
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  constexpr std::array kValues{std::numeric_limits<double>::quiet_NaN(), kInfinity, -kInfinity};
+  const DotGeometry& geometry = request.geometry;
+  const Index channels = geometry.input_channels;
+  const Index step = geometry.input_channel_step;
+  const Index pixels = input.size() / channels;
+  const Index spacing = non_finite_spacing(geometry);
+  Index site = request.round;
+  for (Index pixel = (request.round + 1) % std::min(spacing, pixels); pixel < pixels;
+       pixel += spacing, ++site) {
+    const Index channel = std::array{Index{0}, channels - 1, (site + pixel) % channels}[site % 3];
+    input.set((pixel / step * channels + channel) * step + pixel % step, kValues[site / 3 % 3]);
+  }
+}
+
+Inputs draw_units(const DrawRequest& request) {
+  const auto sign = [](const Random& random, Index i) { return random.sign(i); };
+  Inputs inputs;
+  inputs.tensors.push_back(request.tensor(kInput, sign));
+  inputs.tensors.push_back(request.tensor(kWeights, sign));
+  inputs.tensors.push_back(request.tensor(kBias, [](const Random& random, Index i) {
+    return random.sign(~i) * static_cast<double>(random.between(i, 1, kLargestUnitBias));
+  }));
+  return inputs;
+}
+
+Inputs draw_reals(const DrawRequest& request) {
+  const bool positive = request.probe == "positive";
+  const bool tiny = request.probe == "tiny";
+  const bool sparse = tiny || request.probe == "sparse";
+  const double dense = normaliser(request.geometry.typical_depth());
+  Scales scales{positive ? dense : 1, sparse ? 0.5 : dense};
+  if (tiny) scales = tiny_scales(request.numerics);
+
+  const auto draw = [&](DotOperand which, double scale) {
+    const Format format = request.signature.inputs[which].format;
+    const bool has_gaps = sparse && which == kInput;
+    return request.tensor(which, [&](const Random& random, Index i) {
+      if (has_gaps && !is_live(request.geometry, random, i)) return 0.0;
+      const double value = positive ? 0.25 + random.uniform(i) : random.normal(i);
+      return lifted(scale * value, format, request.numerics.arithmetic);
+    });
+  };
+  Inputs inputs;
+  inputs.tensors.push_back(draw(kInput, scales.input));
+  inputs.tensors.push_back(draw(kWeights, scales.weights));
+  inputs.tensors.push_back(draw(kBias, tiny ? scales.input * scales.weights : 0.5));
+  if (request.probe == "non_finite") plant_non_finite(request, inputs.tensors[kInput]);
+  return inputs;
+}
+
+}  // namespace
+
+std::vector<Probe> float_probes(const DotGeometry& geometry, const Numerics& numerics) {
+  const Arithmetic& arithmetic = numerics.arithmetic;
+  // Past this length a dense sum can stall, and no limit that would catch anything holds.
+  const bool dense_is_bounded =
+      static_cast<double>(geometry.longest) * unit_roundoff(arithmetic.accumulator) <= 0.125;
+  const bool sampled = geometry.output.size() > kMostFullyCheckedOutputs;
+  const auto keeps_subnormals = [&](Format format) {
+    return format == f64 || format == f32 || format == numerics.input;
+  };
+
+  std::vector<Probe> probes;
+  if (dense_is_bounded) probes.push_back({"normal", true});
+  if (dense_is_bounded && !sampled) probes.push_back({"positive", true});
+  probes.push_back({"sparse", true});
+  if (dense_is_bounded || is_exact({kUnitsProbe}, geometry, numerics)) {
+    probes.push_back({kUnitsProbe});
+  }
+  if (sampled) return probes;
+  if (!arithmetic.flush_to_zero && keeps_subnormals(arithmetic.operands) &&
+      keeps_subnormals(arithmetic.accumulator) && keeps_subnormals(arithmetic.intermediates)) {
+    probes.push_back({"tiny"});
+  }
+  if (dense_is_bounded) {
+    const Index sites =
+        geometry.input.size() / geometry.input_channels / non_finite_spacing(geometry);
+    probes.push_back({"non_finite", false, static_cast<int>(std::max<Index>(1, 5 - sites / 2))});
+  }
+  return probes;
+}
+
+Inputs draw_floats(const DrawRequest& request) {
+  Inputs inputs = request.probe == kUnitsProbe ? draw_units(request) : draw_reals(request);
+  inputs.tensors.resize(request.signature.inputs.size());
+  return inputs;
+}
+
+bool is_exact(const Probe& probe, const DotGeometry& geometry, const Numerics& numerics) {
+  const Arithmetic& arithmetic = numerics.arithmetic;
+  if (probe.name == kTiesProbe) return true;
+  if (probe.name != kUnitsProbe || arithmetic.winograd != 0) return false;
+  if (numerics.quantized()) return true;
+  const double roundoff =
+      std::max(unit_roundoff(arithmetic.accumulator), unit_roundoff(arithmetic.intermediates));
+  return static_cast<double>(geometry.longest + kLargestUnitBias) * roundoff <= 1;
+}
+
+}  // namespace kg

@@ -1,0 +1,44 @@
+// What matmul, conv and deconv share: their probes, their reference and their limit.
+#pragma once
+#include <utility>
+
+#include "kernels/dot/epilogue.h"
+#include "kernels/dot/lowering.h"
+#include "kernels/op.h"
+
+namespace kg {
+
+struct DotGeometry {
+  Operand input, weights, output;  // Names, dimensions and strides; the formats are filled in.
+  Epilogue epilogue;
+  Index channels = 1;  // Of the output; its innermost dimension.
+  Index taps = 1;      // Input pixels (for matmul, rows) that a typical output reads.
+  Index run = 1;       // Channels that it reads from each.
+  Index longest = 1;   // The most terms that any output has.
+  // Input channel c of pixel p in an image is at p * channel count + c, unless transposed.
+  Index input_channels = 1;
+  Index input_channel_step = 1;
+
+  Index typical_depth() const { return taps * run; }
+};
+
+class DotProblem : public Problem {
+ public:
+  Signature signature(const Numerics& numerics) const final;
+  std::vector<Probe> probes(const Numerics& numerics) const final;
+  Inputs draw(const Probe& probe, int round, const Numerics& numerics,
+              const Random& random) const final;
+  Expectation reference(const Probe& probe, const Inputs& inputs,
+                        const Numerics& numerics) const override;
+
+ protected:
+  explicit DotProblem(DotGeometry geometry);
+
+  // Over dense operands, whatever strides the problem has.
+  virtual Lowering dense_lowering() const = 0;
+
+ private:
+  DotGeometry geometry_;
+};
+
+}  // namespace kg

@@ -1,0 +1,38 @@
+// The optional parts of ops. A variant opts in through `.supports`, and the harness declines the
+// problems that need anything else.
+#pragma once
+#include <array>
+#include <bit>
+
+namespace kg {
+
+struct Features {
+  unsigned bits = 0;
+
+  constexpr Features operator|(Features other) const { return {bits | other.bits}; }
+  constexpr Features without(Features other) const { return {bits & ~other.bits}; }
+  constexpr Features when(bool used) const { return {used ? bits : 0}; }
+  constexpr bool has(Features other) const { return other.without(*this).bits == 0; }
+
+  // What the lowest feature in a set that is not empty is called.
+  constexpr const char* first_name() const {
+    return std::array{"batches", "transposes", "strides", "volumes",
+                      "bias",    "relu",       "clamp",   "weight_zero_point"}
+        .at(std::countr_zero(bits));
+  }
+};
+
+inline constexpr Features batches{1U << 0U};     // matmul: more than one product, broadcasting.
+inline constexpr Features transposes{1U << 1U};  // matmul: A or B stored transposed.
+inline constexpr Features strides{1U << 2U};     // Rows of wider matrices.
+inline constexpr Features volumes{1U << 3U};     // conv and deconv in 3-D.
+inline constexpr Features bias{1U << 4U};
+inline constexpr Features relu{1U << 5U};
+inline constexpr Features clamp{1U << 6U};
+// Not a property of a problem: integer probes use asymmetric weights where it is supported.
+inline constexpr Features weight_zero_point{1U << 7U};
+
+inline constexpr Features every_shape =
+    batches | transposes | strides | volumes | bias | relu | clamp;
+
+}  // namespace kg

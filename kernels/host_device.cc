@@ -1,0 +1,128 @@
+#include <fmt/format.h>
+#include <sys/mman.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <cstring>
+#include <fstream>
+#include <map>
+#include <new>
+#include <regex>
+
+#include "kernels/device.h"
+
+namespace kg {
+namespace {
+
+constexpr Index kHugePage = Index{2} << 20;
+// Wide enough that an overrun by a whole row still lands in it.
+constexpr Index kGuardBytes = kHugePage;
+constexpr Index kLargestKept = Index{1} << 20;
+constexpr Index kMostKeptBytes = Index{32} << 20;
+
+Index round_up(Index value, Index step) { return (value + step - 1) / step * step; }
+
+// Readable pages between two inaccessible ranges.
+class Mapping {
+ public:
+  explicit Mapping(Index bytes) : reserved_(bytes + 2 * kGuardBytes + kHugePage) {
+    base_ = mmap(nullptr, reserved_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (base_ == MAP_FAILED) throw std::bad_alloc();
+    const auto address = reinterpret_cast<Index>(base_);
+    start_ =
+        static_cast<std::byte*>(base_) + (round_up(address + kGuardBytes, kHugePage) - address);
+    if (mprotect(start_, bytes, PROT_READ | PROT_WRITE) != 0) {
+      munmap(base_, reserved_);
+      throw std::bad_alloc();
+    }
+    madvise(start_, bytes, MADV_HUGEPAGE);  // Advice only: small pages are merely slower.
+  }
+  Mapping(const Mapping&) = delete;
+  Mapping& operator=(const Mapping&) = delete;
+  ~Mapping() { munmap(base_, reserved_); }
+
+  std::byte* start() const { return start_; }
+
+ private:
+  Index reserved_;
+  void* base_ = nullptr;
+  std::byte* start_ = nullptr;
+};
+
+class HostDevice final : public Device {
+ public:
+  Region allocate(Index bytes, bool timed) override {
+    // Whole huge pages keep physical placement, and so cache conflicts, out of the timing.
+    const Index step = timed && bytes > kHugePage / 32 ? kHugePage : sysconf(_SC_PAGESIZE);
+    bytes = round_up(std::max<Index>(bytes, 1), step);
+    std::shared_ptr<Mapping> mapping;
+    if (auto kept = kept_.extract(bytes)) {
+      mapping = std::move(kept.mapped());
+      kept_bytes_ -= bytes;
+    } else {
+      mapping = std::make_shared<Mapping>(bytes);
+    }
+    return {{mapping->start(), [this, mapping, bytes](std::byte*) { keep(mapping, bytes); }},
+            bytes};
+  }
+
+  bool is_host() const override { return true; }
+  void upload(void* to, const void* from, Index bytes) override { std::memcpy(to, from, bytes); }
+  void download(void* to, const void* from, Index bytes) override { std::memcpy(to, from, bytes); }
+  void fill(void* to, std::byte value, Index bytes) override {
+    std::memset(to, static_cast<int>(value), bytes);
+  }
+
+  void* stream() override { return nullptr; }
+  void call(const std::function<void()>& work) override { work(); }
+  double time(const std::function<void()>& work, Index calls) override {
+    const auto start = std::chrono::steady_clock::now();
+    for (Index i = 0; i < calls; ++i) work();
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  }
+
+  std::string architecture() const override {
+    utsname system{};
+    uname(&system);
+    return system.machine;
+  }
+
+  std::string hardware() const override {
+    const std::regex identity(R"((model name|cpu family|model|CPU implementer|CPU part)\s*: (.*))");
+    std::string text;
+    std::ifstream cpuinfo("/proc/cpuinfo");
+    for (std::string line; std::getline(cpuinfo, line) && !line.empty();) {
+      if (std::smatch field; line.size() < 200 && std::regex_match(line, field, identity)) {
+        text += fmt::format("{} {}, ", field.str(1), field.str(2));
+      }
+    }
+    return fmt::format("{}caches {}/{}/{} KiB", text, sysconf(_SC_LEVEL1_DCACHE_SIZE) / 1024,
+                       sysconf(_SC_LEVEL2_CACHE_SIZE) / 1024,
+                       sysconf(_SC_LEVEL3_CACHE_SIZE) / 1024);
+  }
+
+ private:
+  // A sweep allocates thousands of small buffers, and mapping them would cost more than checking.
+  void keep(const std::shared_ptr<Mapping>& mapping, Index bytes) {
+    if (bytes > kLargestKept) return;
+    if (kept_bytes_ + bytes > kMostKeptBytes) {
+      kept_.clear();
+      kept_bytes_ = 0;
+    }
+    kept_.emplace(bytes, mapping);
+    kept_bytes_ += bytes;
+  }
+
+  std::multimap<Index, std::shared_ptr<Mapping>> kept_;
+  Index kept_bytes_ = 0;
+};
+
+}  // namespace
+
+Device& host_device() {
+  static HostDevice device;
+  return device;
+}
+
+}  // namespace kg

@@ -1,0 +1,17 @@
+// benchdnn's notation for conv and deconv, with our attributes for padding and epilogues.
+#pragma once
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "kernels/ops/conv.h"
+
+namespace kg {
+
+ConvShape parse_conv(Descriptor& descriptor, bool transposed);
+std::string conv_text(const ConvShape& shape);
+
+// The output size for the axis's leading padding and `trailing`. Below 1 if nothing is left.
+Index output_size(const Axis& axis, Index trailing, bool transposed);
+
+}  // namespace kg

@@ -1,0 +1,113 @@
+// What happened to a case.
+#pragma once
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kernels/arithmetic.h"
+
+namespace kg {
+
+enum class Status : std::uint8_t { ok, failed, crashed, known_failure, unsupported, unavailable };
+constexpr auto names_of(Status) {
+  return std::array{"ok", "failed", "crashed", "known_failure", "unsupported", "unavailable"};
+}
+
+enum class FailureKind : std::uint8_t {
+  wrong_value,
+  non_finite,
+  unwritten_output,
+  out_of_bounds,
+  input_modified,
+  nondeterministic,
+  stale_state,
+  fp_state,
+  unchecked,
+  exception,
+  crash,
+  timeout,
+  out_of_memory,
+};
+constexpr auto names_of(FailureKind) {
+  return std::array{"wrong_value",   "non_finite",     "unwritten_output",
+                    "out_of_bounds", "input_modified", "nondeterministic",
+                    "stale_state",   "fp_state",       "unchecked",
+                    "exception",     "crash",          "timeout",
+                    "out_of_memory"};
+}
+// These take the worker down.
+constexpr bool is_fatal(FailureKind kind) { return kind >= FailureKind::crash; }
+
+// Each of these takes seconds to find.
+constexpr bool is_costly(FailureKind kind) { return kind >= FailureKind::timeout; }
+
+struct Failure {
+  FailureKind kind = FailureKind::wrong_value;
+  std::string probe = {};
+  std::string message = {};
+  std::string problem = {};
+  std::string replay = {};  // A command that shows it again.
+  bool known = false;       // Excused by the configuration.
+
+  std::string text() const;
+  bool operator==(const Failure&) const = default;
+};
+
+// The error on one probe.
+struct Figures {
+  std::string probe = {};
+  Index samples = 0;     // Independent errors behind `rms`.
+  double rms = 0;        // Of (output - reference) / sigma; in steps for integers.
+  double worst_z = 0;    // Shown, never gated: reordering a sum moves it widely.
+  Index misrounded = 0;  // Outputs narrower than fp32 that are not the nearest value.
+
+  void pool(const Figures& other);
+  bool operator==(const Figures&) const = default;
+};
+
+// Pools `figures` into the entry of `all` for the same probe.
+void pool_by_probe(std::vector<Figures>& all, const Figures& figures);
+
+// The `problem` of a record that pools a whole edge sweep.
+inline constexpr const char* kEdges = "edges";
+
+// Letters, digits and '_', so that a name needs no quoting in an id, a filter or a pattern.
+bool is_variant_name(std::string_view name);
+
+struct Record {
+  std::string op = {}, variant = {}, problem = {};
+  std::string precision = {};
+  Status status = Status::ok;
+  std::string reason = {};
+
+  std::string suite = {}, target = {}, architecture = {};
+  bool peer = false;
+  Arithmetic arithmetic = {};
+  std::string workload = {};
+  std::string name = {};  // From the descriptor.
+  Index uses = 1;
+
+  Index cases = 0;  // Problems that passed, and so stand behind `figures`.
+  int probes_version = 0;
+  std::string inputs = {};  // Digest of all that decides the data; figures compare where it agrees.
+  std::string outputs = {};  // Digest of the kernel's results.
+  std::vector<Figures> figures = {};
+  std::vector<Failure> failures = {};
+  std::string hint = {};  // A declaration under which the failures would pass.
+
+  double operations = 0, bytes = 0;
+  int choice = 0;  // The autotuning candidate.
+  std::optional<double> time_ns = {};
+  std::vector<double> samples_ns = {};
+  std::string testbed = {};  // Times compare where it agrees.
+  std::string commit = {};   // In a baseline: where the values were measured.
+
+  std::string id() const { return op + "/" + variant + "/" + problem; }
+  bool ran() const { return status != Status::unsupported && status != Status::unavailable; }
+  bool is_failure() const { return status == Status::failed || status == Status::crashed; }
+  double worst_z() const;
+  bool operator==(const Record&) const = default;
+};
+
+}  // namespace kg

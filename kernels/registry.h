@@ -1,0 +1,66 @@
+// Every variant in this program, with its types erased. This is all that the runners see.
+#pragma once
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "kernels/context.h"
+#include "kernels/op.h"
+#include "kernels/target.h"
+
+namespace kg {
+
+// How images are stored. Filters are [out, taps..., in], or [out, in, taps...] under nchw.
+// nc4hw4 is [batch, channels / 4, pixels..., 4], with zeros in the input's spare channels.
+enum class Layout : std::uint8_t { nhwc, nchw, nc4hw4 };
+
+// What a kernel asks of its operands' memory, in bytes.
+struct Needs {
+  Index alignment = 1;  // At least that of the element type is always given.
+  Index over_read = 0;  // Readable past the end of each operand.
+};
+
+// Device addresses in the order of the Signature; null for an operand that is absent or hidden.
+struct Binding {
+  std::vector<const void*> inputs;
+  void* output = nullptr;
+  Quantization quantization = {};
+
+  template <class T>
+  const T* input(std::size_t index) const {
+    return static_cast<const T*>(inputs[index]);
+  }
+};
+
+struct AnyVariant {
+  const Op* op = nullptr;
+  std::string name;
+  Target target = any_cpu;
+  bool peer = false;
+  Numerics numerics;
+  Features supports;
+  Layout layout = Layout::nhwc;
+  Needs needs;
+  bool prepares = false;  // It may keep what it derives from constants.
+  std::function<const char*(const Problem&)> rejects;
+  // Prepares on `constants` and returns one call on `all`. Empty if neither or both of `run` and
+  // `prepare` were given.
+  std::function<std::function<void()>(const Problem&, const Binding& constants, const Binding& all,
+                                      Context&)>
+      bind;
+  std::string source;  // file:line of the registration.
+
+  // Why it will not run `problem`; empty if it will.
+  std::string declines(const Problem& problem) const;
+};
+
+void add_to_registry(AnyVariant variant);
+
+// Sorted by op and name. Throws InputError if there is none, or a registration is mistaken.
+const std::vector<AnyVariant>& registered_variants();
+
+// Sorts `variants`, and throws InputError for the first mistake among them.
+void validate(std::vector<AnyVariant>& variants);
+
+}  // namespace kg

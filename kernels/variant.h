@@ -1,0 +1,85 @@
+// Registering a kernel:
+//
+//   static const kg::Registration acme = kg::Variant<kg::MatMul, float>{
+//       .name = "f32_acme",
+//       .run = [](auto& x, auto&) { acme_matmul(x.a, x.b, x.c, x.shape.m, x.shape.n, x.shape.k); },
+//   };
+//
+// Never compile a registration with instruction-set flags: it runs before any CPU check.
+#pragma once
+#include <functional>
+#include <source_location>
+#include <string>
+#include <utility>
+
+#include "kernels/registry.h"
+
+namespace kg {
+
+template <class OpType, class Input, class Weights = Input, class Output = Input>
+struct Variant {
+  using Shape = typename OpType::Shape;
+  using Args = typename OpType::template Args<Input, Weights, Output>;
+  using Run = std::function<void(const Args&)>;
+
+  std::string name = {};
+  Target target = any_cpu;
+  // A vendor library, which picks its code by machine: held to its limits, not to a baseline.
+  bool peer = false;
+  Arithmetic arithmetic = {};
+  Features supports = {};
+  Layout layout = Layout::nhwc;
+  Needs needs = {};
+  // Why it cannot run a shape, or null.
+  std::function<const char*(const Shape&)> rejects = {};
+  // Give one of these two. `prepare` is not timed, and its activation and output pointers are null.
+  std::function<void(const Args&, Context&)> run = {};
+  std::function<Run(const Args&, Context&)> prepare = {};
+};
+
+template <class OpType, class Input, class Weights, class Output>
+AnyVariant erase_types(const Variant<OpType, Input, Weights, Output>& variant,
+                       std::source_location where = std::source_location::current()) {
+  using Typed = Variant<OpType, Input, Weights, Output>;
+  const auto shape_of = [](const Problem& problem) -> const typename Typed::Shape& {
+    return *static_cast<const typename Typed::Shape*>(problem.shape());
+  };
+  AnyVariant erased{.op = &OpType::op(),
+                    .name = variant.name,
+                    .target = variant.target,
+                    .peer = variant.peer,
+                    .numerics = {format_of<Input>(), format_of<Weights>(), format_of<Output>(),
+                                 variant.arithmetic, variant.supports.has(weight_zero_point)},
+                    .supports = variant.supports,
+                    .layout = variant.layout,
+                    .needs = variant.needs,
+                    .prepares = static_cast<bool>(variant.prepare),
+                    .rejects = {},
+                    .bind = {},
+                    .source = std::string(where.file_name()) + ":" + std::to_string(where.line())};
+  if (variant.rejects) {
+    erased.rejects = [shape_of, rejects = variant.rejects](const Problem& problem) {
+      return rejects(shape_of(problem));
+    };
+  }
+  if (static_cast<bool>(variant.run) == erased.prepares) return erased;
+  erased.bind = [shape_of, run = variant.run, prepare = variant.prepare](
+                    const Problem& problem, const Binding& constants, const Binding& all,
+                    Context& context) -> std::function<void()> {
+    const typename Typed::Args args(shape_of(problem), all);
+    if (run) return [run, args, &context] { run(args, context); };
+    return [call = prepare({shape_of(problem), constants}, context), args] { call(args); };
+  };
+  return erased;
+}
+
+struct Registration {
+  // Implicit, so that a registration reads as an assignment.
+  template <class OpType, class Input, class Weights, class Output>
+  Registration(const Variant<OpType, Input, Weights, Output>& variant,
+               std::source_location where = std::source_location::current()) {
+    add_to_registry(erase_types(variant, where));
+  }
+};
+
+}  // namespace kg

@@ -1,0 +1,63 @@
+#include "results/drift.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace kg {
+namespace {
+
+// Equally accurate orders of summation differ by chance, less so the more samples there are.
+bool rms_grew(const Figures& from, const Figures& to) {
+  const auto samples = static_cast<double>(std::max<Index>(std::min(from.samples, to.samples), 1));
+  if (from.rms == 0) return to.rms > 0;
+  return to.rms > from.rms * std::max(1.05, std::exp(8 / std::sqrt(samples)));
+}
+
+// Narrow outputs hide the accumulator's error from the RMS, but not from this count. Two Poisson
+// counts with the same mean differ by about the root of their sum.
+bool misrounding_grew(const Figures& from, const Figures& to) {
+  const auto before = static_cast<double>(from.misrounded);
+  const auto after = static_cast<double>(to.misrounded);
+  return after > 1.05 * before && after - before > 4 * std::sqrt(after + before);
+}
+
+std::string rms_change(const Figures& base, const Figures& head) {
+  if (base.rms == 0) {
+    return fmt::format("the {} probe was exact, and now has an RMS error of {:.3g}", head.probe,
+                       head.rms);
+  }
+  return fmt::format("RMS error is {:.2f} times the base on the {} probe ({:.3g} to {:.3g})",
+                     head.rms / base.rms, head.probe, base.rms, head.rms);
+}
+
+std::string misrounding_change(const Figures& base, const Figures& head) {
+  return fmt::format("misrounded outputs went from {} to {} on the {} probe", base.misrounded,
+                     head.misrounded, head.probe);
+}
+
+}  // namespace
+
+Drift drift(const std::vector<Figures>& base, const std::vector<Figures>& head) {
+  Drift result;
+  for (const Figures& now : head) {
+    const auto before = std::ranges::find(base, now.probe, &Figures::probe);
+    if (before == base.end()) {
+      result = {Accuracy::added, fmt::format("the base has no {} probe", now.probe)};
+      continue;
+    }
+    if (rms_grew(*before, now)) return {Accuracy::worse, rms_change(*before, now)};
+    if (misrounding_grew(*before, now)) return {Accuracy::worse, misrounding_change(*before, now)};
+    if (result.accuracy != Accuracy::same) continue;
+    if (misrounding_grew(now, *before))
+      result = {Accuracy::better, misrounding_change(*before, now)};
+    if (rms_grew(now, *before)) result = {Accuracy::better, rms_change(*before, now)};
+  }
+  if (result.accuracy != Accuracy::added && head.size() < base.size()) {
+    return {Accuracy::missing, "a probe of the base did not run"};
+  }
+  return result;
+}
+
+}  // namespace kg

@@ -1,0 +1,77 @@
+#include "results/file.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <memory>
+
+#include "kernels/error.h"
+
+namespace kg {
+namespace {
+
+struct Close {
+  void operator()(std::FILE* file) const { std::fclose(file); }
+};
+using File = std::unique_ptr<std::FILE, Close>;
+
+InputError system_failure(const std::filesystem::path& path, std::string_view action,
+                          int error = errno) {
+  return InputError(fmt::format("{}: cannot {}: {}", path.string(), action,
+                                std::generic_category().message(error)));
+}
+
+}  // namespace
+
+std::string read_text(const std::filesystem::path& path, std::uintmax_t most_bytes) {
+  const File file(std::fopen(path.c_str(), "rbe"));
+  if (!file) throw system_failure(path, "read it");
+  std::error_code not_regular;
+  const std::uintmax_t size = std::filesystem::file_size(path, not_regular);
+  std::string text;
+  std::array<char, 65536> chunk{};
+  while (std::feof(file.get()) == 0) {
+    if (std::max<std::uintmax_t>(not_regular ? 0 : size, text.size()) > most_bytes) {
+      throw InputError(
+          fmt::format("{}: larger than the limit of {} MiB", path.string(), most_bytes >> 20U));
+    }
+    text.append(chunk.data(), std::fread(chunk.data(), 1, chunk.size(), file.get()));
+    if (std::ferror(file.get()) != 0) throw system_failure(path, "read it");
+  }
+  if (const std::size_t zero = text.find('\0'); zero != std::string::npos) {
+    throw InputError(
+        fmt::format("{}:{}: not UTF-8 text (if it is UTF-16, save it as UTF-8)", path.string(),
+                    1 + std::ranges::count(std::string_view(text).substr(0, zero), '\n')));
+  }
+  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+  return text;
+}
+
+void replace_file(const std::filesystem::path& path, std::string_view contents) {
+  require_writable(path);
+  // Through any link, so that the link survives.
+  const std::filesystem::path target = std::filesystem::weakly_canonical(path);
+  const std::string temporary = fmt::format("{}.{}.tmp", target.string(), getpid());
+  const File file(std::fopen(temporary.c_str(), "wbe"));
+  if (!file || std::fwrite(contents.data(), 1, contents.size(), file.get()) != contents.size() ||
+      std::fflush(file.get()) != 0 || fsync(fileno(file.get())) != 0 ||
+      std::rename(temporary.c_str(), target.c_str()) != 0) {
+    const int error = errno;
+    unlink(temporary.c_str());
+    throw system_failure(path, "write it", error);
+  }
+}
+
+void require_writable(const std::filesystem::path& path) {
+  if (std::filesystem::exists(path) && !std::filesystem::is_regular_file(path)) {
+    throw InputError(fmt::format("{}: cannot write it: not a regular file", path.string()));
+  }
+  if (access(std::filesystem::absolute(path).parent_path().c_str(), W_OK) != 0) {
+    throw system_failure(path, "write in its folder");
+  }
+}
+
+}  // namespace kg

@@ -1,0 +1,23 @@
+// Runs and diffs as text for people.
+#pragma once
+#include <string>
+
+#include "results/diff.h"
+
+namespace kg {
+
+// The first failures of a record that nothing excuses, each with the command that replays it.
+std::string failure_report(const Record& record);
+
+// A row for each case that ran, then the failures and a count by status.
+std::string run_report(const Run& run);
+
+// A row for each op and precision, then every case that needs attention, then the verdict.
+// With `every_case`, a row for each case comes first.
+std::string diff_report(const Diff& diff, const Run& head, bool every_case);
+
+// How to accept the run, if that would settle any case. Either path may be empty.
+std::string accept_advice(const Diff& diff, const std::filesystem::path& run_file,
+                          const std::filesystem::path& baseline);
+
+}  // namespace kg

@@ -1,0 +1,114 @@
+#include "results/run_file.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "results/file.h"
+#include "results/record_json.h"
+
+namespace kg {
+
+template <class Io, Is<Scope> S>
+void fields(Io& io, S& scope) {
+  io.optional("suites", scope.suites);
+  io.optional("ops", scope.ops);
+  io.optional("variants", scope.variants);
+  io.optional("workloads", scope.workloads);
+}
+
+template <class Io, Is<Testbed> T>
+void fields(Io& io, T& testbed) {
+  io.required("id", testbed.id);
+  io.required("description", testbed.description);
+}
+
+template <class Io, Is<Machine> M>
+void fields(Io& io, M& machine) {
+  io.required("cpu", machine.cpu);
+  io.required("architectures", machine.architectures);
+  io.required("testbeds", machine.testbeds);
+}
+
+namespace {
+
+constexpr std::uintmax_t kLargestFile = std::uintmax_t{1} << 30U;
+
+// Checks each record while the reader still stands on its line.
+struct CheckedRecord {
+  Record record;
+};
+
+void fields(JsonReader& reader, CheckedRecord& checked) {
+  const Record& record = checked.record;
+  fields(reader, checked.record);
+  if (record.time_ns && *record.time_ns <= 0) reader.fail("time_ns must be positive or null");
+  if (record.status == Status::ok && (record.cases < 1 || record.figures.empty())) {
+    reader.fail("a record that is ok needs its cases and figures");
+  }
+  for (const Figures& figures : record.figures) {
+    if (figures.samples < 0 || figures.rms < 0 || figures.misrounded < 0) {
+      reader.fail("error figures cannot be negative");
+    }
+  }
+}
+
+void records(JsonWriter& writer, const Run& run) { writer.required("records", run.records); }
+
+void records(JsonReader& reader, Run& run) {
+  std::vector<CheckedRecord> all;
+  reader.required("records", all);
+  std::set<std::string> seen;
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    const Record& record = run.records.emplace_back(std::move(all[i].record));
+    if (!seen.insert(record.id() + " " + record.architecture).second) {
+      reader.fail_at("records", i, record.id() + " appears twice");
+    }
+  }
+}
+
+void format(JsonWriter& writer) { writer.required("format", kFormat); }
+
+void format(JsonReader& reader) {
+  int stored = 0;
+  reader.required("format", stored);
+  if (stored > kFormat) {
+    reader.fail(
+        fmt::format("format {} is newer than this kernelgate, which reads up to {}: upgrade it",
+                    stored, kFormat));
+  }
+  if (stored < 1) reader.fail(fmt::format("there is no format {}", stored));
+}
+
+}  // namespace
+
+template <class Io, Is<Run> R>
+void fields(Io& io, R& run) {
+  format(io);
+  io.optional("baseline", run.is_baseline);
+  if (!run.is_baseline) {
+    io.required("commit", run.commit);
+    io.required("date", run.date);
+    io.required("machine", run.machine);
+    io.required("scope", run.scope);
+    io.optional("seed", run.seed);
+    io.optional("incomplete", run.incomplete);
+    io.optional("notes", run.notes);
+    io.required("expected", run.expected);
+  }
+  records(io, run);
+}
+
+Outcome outcome_of(const Run& run) {
+  if (std::ranges::any_of(run.records, &Record::is_failure)) return Outcome::fail;
+  return run.incomplete.empty() ? Outcome::pass : Outcome::incomplete;
+}
+
+std::string run_text(const Run& run) { return to_json(run, true); }
+
+Run read_run(const std::filesystem::path& path) {
+  return from_json<Run>(read_text(path, kLargestFile), path.string());
+}
+
+}  // namespace kg

@@ -1,0 +1,61 @@
+// Run files and baselines: one JSON format, a record a line.
+#pragma once
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "kernels/record.h"
+
+namespace kg {
+
+inline constexpr int kFormat = 1;
+
+// What a run was asked to cover, which decides whether a baseline case is gone or just not chosen.
+struct Scope {
+  std::vector<std::string> suites = {};  // Empty unless suites were named on the command line.
+  std::vector<std::string> ops = {};     // Empty for all.
+  std::string variants = {};             // A regular expression; empty for all.
+  std::vector<std::string> workloads = {};
+
+  bool operator==(const Scope&) const = default;
+};
+
+struct Testbed {
+  std::string id, description;
+
+  bool operator==(const Testbed&) const = default;
+};
+
+struct Machine {
+  std::string cpu = {};
+  std::vector<std::string> architectures = {};  // Of the host, and of each device present.
+  std::vector<Testbed> testbeds = {};
+
+  bool operator==(const Machine&) const = default;
+};
+
+struct Run {
+  bool is_baseline = false;  // Then only `records` is stored.
+  std::string commit = {};
+  std::string date = {};
+  Machine machine = {};
+  Scope scope = {};
+  Index seed = 0;
+  std::vector<std::string> incomplete = {};  // Why the run cannot count as a pass.
+  std::vector<std::string> notes = {};
+  std::vector<std::string> expected = {};  // The id of every case selected.
+  std::vector<Record> records = {};
+
+  bool operator==(const Run&) const = default;
+};
+
+enum class Outcome : std::uint8_t { pass = 0, fail = 1, bad_input = 2, incomplete = 3 };
+constexpr auto names_of(Outcome) { return std::array{"pass", "fail", "bad_input", "incomplete"}; }
+
+Outcome outcome_of(const Run& run);
+
+std::string run_text(const Run& run);
+// Throws InputError with the file and line.
+Run read_run(const std::filesystem::path& path);
+
+}  // namespace kg

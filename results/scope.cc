@@ -1,0 +1,53 @@
+#include "results/scope.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "kernels/error.h"
+
+namespace kg {
+namespace {
+
+bool contains(const std::vector<std::string>& names, const std::string& name) {
+  return std::ranges::find(names, name) != names.end();
+}
+
+}  // namespace
+
+std::regex variant_pattern(const std::string& pattern) {
+  constexpr std::size_t kLongest = 2000;
+  if (pattern.size() > kLongest) {
+    throw InputError(fmt::format("a variant pattern has at most {} characters", kLongest));
+  }
+  try {
+    return std::regex(pattern);
+  } catch (const std::regex_error& error) {
+    throw InputError(fmt::format("'{}' is not a regular expression: {}", pattern, error.what()));
+  }
+}
+
+Coverage::Coverage(const Run& run, const Run& baseline)
+    : run_(run),
+      variants_(variant_pattern(run.scope.variants)),
+      ids_(run.expected.begin(), run.expected.end()),
+      suites_(run.scope.suites.begin(), run.scope.suites.end()) {
+  // A suite that was renamed is known by the cases that it still has.
+  for (const Record& line : baseline.records) {
+    if (ids_.contains(line.id())) suites_.insert(line.suite);
+  }
+}
+
+bool Coverage::chose(const Record& line) const {
+  const Scope& scope = run_.scope;
+  return ids_.contains(line.id()) || (contains(scope.workloads, line.workload) &&
+                                      (scope.suites.empty() || suites_.contains(line.suite)) &&
+                                      (scope.ops.empty() || contains(scope.ops, line.op)) &&
+                                      std::regex_search(line.variant, variants_));
+}
+
+bool Coverage::could_run(const Record& line) const {
+  return contains(run_.machine.architectures, line.architecture);
+}
+
+}  // namespace kg

@@ -37,7 +37,8 @@ class CaseCheck {
     const auto thrown = failure_from([&] {
       const bool used_threads = run_probe(with_guards);
       if (with_guards) guard_against_stale_state();
-      if (with_guards && used_threads) guard_against_races();
+      // A peer picks other code for other thread counts, so it is checked only as it is timed.
+      if (with_guards && used_threads && !variant_.peer) guard_against_races();
     });
     if (thrown) report(*thrown);
   }

@@ -8,6 +8,7 @@
 
 #include "kernels/error.h"
 #include "results/file.h"
+#include "results/scope.h"
 
 namespace kg {
 namespace {
@@ -64,16 +65,30 @@ class Section {
 
 KnownFailure read_known_failure(const toml::node& node) {
   if (!node.is_table()) refuse(node.source(), "write each entry under [[known_failure]]");
-  const Section section(*node.as_table(),
-                        {"op", "variant", "problems", "kind", "probes", "reason"});
-  const auto kind = from_name<FailureKind>(section.text("kind"));
-  if (!kind) {
-    refuse(node.as_table()->at("kind").source(),
-           fmt::format("the kinds of failure are {}", fmt::join(names_of(FailureKind{}), ", ")));
+  const toml::table& table = *node.as_table();
+  const Section section(table,
+                        {"op", "variant", "problems", "pattern", "kinds", "probes", "reason"});
+  KnownFailure known{.op = section.text("op"),
+                     .variant = section.text("variant"),
+                     .problems = section.texts("problems"),
+                     .pattern = {},
+                     .kinds = {},
+                     .probes = section.texts("probes"),
+                     .reason = section.text("reason"),
+                     .origin = origin_of(node.source())};
+  if (known.problems.empty() != table.contains("pattern"))
+    refuse(node.source(), "give either 'problems' or 'pattern'");
+  if (known.problems.empty())
+    known.pattern = parse_pattern(section.text("pattern"), origin_of(table.at("pattern").source()));
+  for (const toml::node& name : section.list("kinds")) {
+    const auto kind = from_name<FailureKind>(name.value_or(std::string()));
+    if (!kind)
+      refuse(name.source(),
+             fmt::format("the kinds of failure are {}", fmt::join(names_of(FailureKind{}), ", ")));
+    known.kinds.push_back(*kind);
   }
-  if (section.list("problems").empty()) refuse(node.source(), "'problems' must name at least one");
-  return {section.text("op"),      section.text("variant"), section.texts("problems"), *kind,
-          section.texts("probes"), section.text("reason"),  origin_of(node.source())};
+  if (known.kinds.empty()) refuse(node.source(), "'kinds' must name at least one kind of failure");
+  return known;
 }
 
 std::filesystem::path nearest_config() {

@@ -1,6 +1,8 @@
 // kernelgate.toml
 #pragma once
 #include <filesystem>
+#include <optional>
+#include <regex>
 #include <string>
 #include <vector>
 
@@ -8,12 +10,13 @@
 
 namespace kg {
 
-// A reviewed fault that is someone else's. It excuses this kind of failure on these problems, and
-// on these probes if any are named.
+// A reviewed fault that is someone else's. It excuses these kinds of failure on these problems, and
+// only on these probes if any are named.
 struct KnownFailure {
   std::string op, variant;
   std::vector<std::string> problems;
-  FailureKind kind = FailureKind::wrong_value;
+  std::optional<std::regex> pattern;  // Found in a problem's canonical text.
+  std::vector<FailureKind> kinds;
   std::vector<std::string> probes;
   std::string reason;
   std::string origin;  // file:line

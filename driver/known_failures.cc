@@ -10,14 +10,16 @@ namespace {
 
 bool concerns(const KnownFailure& known, const Record& record, const std::string& problem) {
   return known.op == record.op && known.variant == record.variant &&
-         std::ranges::count(known.problems, problem) != 0;
+         (known.pattern ? std::regex_search(problem, *known.pattern)
+                        : std::ranges::count(known.problems, problem) != 0);
 }
 
 }  // namespace
 
 const KnownFailure* excuse_for(const Config& config, const Record& record, const Failure& failure) {
   for (const KnownFailure& known : config.known_failures) {
-    if (known.kind == failure.kind && concerns(known, record, failure.problem) &&
+    if (std::ranges::count(known.kinds, failure.kind) != 0 &&
+        concerns(known, record, failure.problem) &&
         (known.probes.empty() || std::ranges::count(known.probes, failure.probe) != 0)) {
       return &known;
     }
@@ -33,6 +35,8 @@ std::vector<std::string> outdated_known_failures(const Plan& plan,
     for (std::size_t i = 0; i < records.size(); ++i) {
       const Record& record = records[i];
       if (record.is_failure()) continue;
+      // A pattern names where a fault may show, so it is outdated only once a whole sweep passes.
+      if (known.pattern && (!plan.cases[i].is_pooled() || !record.failures.empty())) continue;
       for (const Member& member : plan.cases[i].members) {
         if (concerns(known, record, member.text) &&
             std::ranges::count(record.failures, member.text, &Failure::problem) == 0) {

@@ -35,7 +35,7 @@ class Planner {
 
   Plan make(const std::vector<std::filesystem::path>& default_suites) && {
     const Selection& selection = plan_.selection;
-    const std::regex pattern = variant_pattern(selection.variants);
+    const std::regex pattern = parse_pattern(selection.variants, "--variant");
     const std::vector<Source> sources = sources_of(selection, plan_.notes);
     start_suites(!selection.suites.empty()      ? selection.suites
                  : !plan_.config.suites.empty() ? plan_.config.suites

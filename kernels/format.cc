@@ -26,13 +26,15 @@ double nearest_integer(double value) {
   return std::copysign((value + kDropsFraction) - kDropsFraction, value);
 }
 
+double nearest_within(const FormatTraits& range, double value) {
+  return std::isnan(value) ? 0 : nearest_integer(std::clamp(value, range.lowest, range.highest));
+}
+
 }  // namespace
 
 double round_to(Format format, double value) {
   const FormatTraits range = traits(format);
-  if (is_integer(format)) {
-    return std::isnan(value) ? 0 : nearest_integer(std::clamp(value, range.lowest, range.highest));
-  }
+  if (is_integer(format)) return nearest_within(range, value);
   if (format == f64 || !std::isfinite(value)) return value;
   const double step = ulp(format, value);
   const double rounded = nearest_integer(value / step) * step;
@@ -51,7 +53,11 @@ void encode(Format format, const double* values, Index count, void* stored) {
   with_storage(format, [&]<class T>(T) {
     std::transform(values, values + count, static_cast<T*>(stored), [&](double value) {
       // Eigen narrows through float, which would round twice.
-      return static_cast<T>(std::is_same_v<T, float> ? value : round_to(format, value));
+      if constexpr (std::is_integral_v<T>) {
+        return static_cast<T>(nearest_within(traits(format_of<T>()), value));
+      } else {
+        return static_cast<T>(std::is_same_v<T, float> ? value : round_to(format, value));
+      }
     });
   });
 }

@@ -58,18 +58,18 @@ struct FormatTraits {
   double highest;
 };
 
+inline constexpr std::array<FormatTraits, 8> kFormatTraits{{
+    {8, 53, 0x1p-1022, -0x1.fffffffffffffp1023, 0x1.fffffffffffffp1023},
+    {4, 24, 0x1p-126, -0x1.fffffep127, 0x1.fffffep127},
+    {4, 11, 0x1p-126, -0x1.ffcp127, 0x1.ffcp127},
+    {2, 11, 0x1p-14, -65504, 65504},
+    {2, 8, 0x1p-126, -0x1.fep127, 0x1.fep127},
+    {4, 0, 0, -0x1p31, 0x1p31 - 1},
+    {1, 0, 0, -128, 127},
+    {1, 0, 0, 0, 255},
+}};
 constexpr FormatTraits traits(Format format) {
-  constexpr std::array<FormatTraits, 8> table{{
-      {8, 53, 0x1p-1022, -0x1.fffffffffffffp1023, 0x1.fffffffffffffp1023},
-      {4, 24, 0x1p-126, -0x1.fffffep127, 0x1.fffffep127},
-      {4, 11, 0x1p-126, -0x1.ffcp127, 0x1.ffcp127},
-      {2, 11, 0x1p-14, -65504, 65504},
-      {2, 8, 0x1p-126, -0x1.fep127, 0x1.fep127},
-      {4, 0, 0, -0x1p31, 0x1p31 - 1},
-      {1, 0, 0, -128, 127},
-      {1, 0, 0, 0, 255},
-  }};
-  return table[static_cast<std::size_t>(format)];
+  return kFormatTraits[static_cast<std::size_t>(format)];
 }
 
 constexpr bool is_integer(Format format) { return traits(format).significand_bits == 0; }

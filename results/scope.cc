@@ -15,21 +15,22 @@ bool contains(const std::vector<std::string>& names, const std::string& name) {
 
 }  // namespace
 
-std::regex variant_pattern(const std::string& pattern) {
+std::regex parse_pattern(const std::string& pattern, std::string_view origin) {
   constexpr std::size_t kLongest = 2000;
   if (pattern.size() > kLongest) {
-    throw InputError(fmt::format("a variant pattern has at most {} characters", kLongest));
+    throw InputError(fmt::format("{}: a pattern has at most {} characters", origin, kLongest));
   }
   try {
     return std::regex(pattern);
   } catch (const std::regex_error& error) {
-    throw InputError(fmt::format("'{}' is not a regular expression: {}", pattern, error.what()));
+    throw InputError(
+        fmt::format("{}: '{}' is not a regular expression: {}", origin, pattern, error.what()));
   }
 }
 
 Coverage::Coverage(const Run& run, const Run& baseline)
     : run_(run),
-      variants_(variant_pattern(run.scope.variants)),
+      variants_(parse_pattern(run.scope.variants, "the run's scope")),
       ids_(run.expected.begin(), run.expected.end()),
       suites_(run.scope.suites.begin(), run.scope.suites.end()) {
   // A suite that was renamed is known by the cases that it still has.

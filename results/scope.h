@@ -7,8 +7,8 @@
 
 namespace kg {
 
-// Throws InputError. A variant is chosen if the pattern is found anywhere in its name.
-std::regex variant_pattern(const std::string& pattern);
+// Throws InputError, which cites `origin`.
+std::regex parse_pattern(const std::string& pattern, std::string_view origin);
 
 // Which lines of a baseline a run was asked to reproduce.
 class Coverage {

@@ -22,7 +22,12 @@ Desc matrices(Dims dims, Index rows, Index columns, bool transposed, Index pitch
 }  // namespace
 
 const dnnl::engine& engine() {
-  static const dnnl::engine cpu(dnnl::engine::kind::cpu, 0);
+  static const dnnl::engine cpu = [] {
+    // With the cache on, the order in which next_impl offers implementations depends on what ran
+    // before, and an autotuned choice would replay as another.
+    dnnl::set_primitive_cache_capacity(0);
+    return dnnl::engine(dnnl::engine::kind::cpu, 0);
+  }();
   return cpu;
 }
 

@@ -3,42 +3,15 @@
 #include <omp.h>
 
 #include <memory>
-#include <string_view>
 #include <unordered_map>
 
 #include "cpu/onednn/descriptors.h"
+#include "cpu/onednn/implementations.h"
 
 namespace kg::onednn {
 namespace {
 
 using Type = dnnl::memory::data_type;
-
-enum class Pick : std::uint8_t { fastest, default_only };
-
-// Its reference code takes seconds and never wins.
-bool is_worth_timing(std::string_view name) { return !name.starts_with("ref"); }
-
-// This one is wrong along a border when the source has a zero point.
-bool is_known_wrong(std::string_view name, const Quantization& q) {
-  return q.input_zero != 0 && name.starts_with("brg_deconv");
-}
-
-dnnl::primitive_desc pick_implementation(const Description& description,
-                                         const dnnl::primitive_attr& attributes, Pick pick,
-                                         const Quantization& q, Context& context) {
-  dnnl::primitive_desc primitive = description.primitive(attributes);
-  if (pick == Pick::default_only) return primitive;
-  std::vector<dnnl::primitive_desc> candidates;
-  do {
-    const std::string_view name = primitive.impl_info_str();
-    if (is_known_wrong(name, q) || (!is_worth_timing(name) && !candidates.empty())) continue;
-    dnnl_primitive_desc_t copy = nullptr;
-    dnnl::error::wrap_c_api(dnnl_primitive_desc_clone(&copy, primitive.get()),
-                            "cannot copy a descriptor");
-    candidates.emplace_back().reset(copy);
-  } while (primitive.next_impl());
-  return candidates.at(context.choose(static_cast<int>(candidates.size())));
-}
 
 class Call {
  public:
@@ -64,7 +37,7 @@ class Call {
     }
 
     const dnnl::primitive_desc chosen =
-        pick_implementation(description_, attributes_, pick, constants.q, context);
+        pick_implementation(description_.primitive(attributes_), pick, context);
     primitive_ = dnnl::primitive(chosen);
     reorder_weights(constants.weights(), chosen.weights_desc(0));
     const auto scratch = static_cast<Index>(chosen.scratchpad_desc().get_size());
@@ -145,15 +118,6 @@ class Call {
   dnnl::memory input_, output_;
 };
 
-// Without VNNI, oneDNN adds pairs of products in 16 bits, and documents that they can saturate.
-int safe_weight_bits() {
-  const auto isa = static_cast<unsigned>(dnnl::get_effective_cpu_isa());
-  const auto has = [&](dnnl::cpu_isa part) {
-    return (isa & static_cast<unsigned>(part)) == static_cast<unsigned>(part);
-  };
-  return has(dnnl::cpu_isa::avx512_core_vnni) ? 8 : 7;
-}
-
 template <class OpType, class Input, class Weights>
 Variant<OpType, Input, Weights> peer(const char* name, Types types, Arithmetic arithmetic,
                                      Pick pick) {
@@ -161,8 +125,14 @@ Variant<OpType, Input, Weights> peer(const char* name, Types types, Arithmetic a
           .peer = true,
           .arithmetic = arithmetic,
           // Its int8 reorder takes no strided weights.
-.supports = every_shape.without(strides.when(std::is_integral_v<Input>)),
-          .rejects = [](auto& shape) { return refusal(shape); },
+          .supports = every_shape.without(strides.when(std::is_integral_v<Input>)),
+          .rejects =
+              [pick](auto& shape) {
+                const char* reason = refusal(shape);
+                return reason == nullptr && std::is_integral_v<Input> && pick == Pick::fastest
+                           ? int8_fault(shape)
+                           : reason;
+              },
           .prepare =
               [types, pick](auto& constants, Context& context) {
                 const auto call = std::make_shared<Call>(constants, types, pick, context);

@@ -12,17 +12,18 @@ template <class OpType, class Input, class Sum>
 void add(const std::string& precision, const Target& target, MicroKernels<Input, Sum> (*kernels)(),
          const Arithmetic& arithmetic) {
   using Packed = PackedProduct<Input>;
-  [[maybe_unused]] const Registration registration = Variant<OpType, Input, typename Packed::Weight, Input>{
-      .name = precision + "_" + target.name,
-      .target = target,
-      .arithmetic = arithmetic,
-      .supports = every_shape,
-      .prepare = [kernels](auto& constants, Context& context) {
-        const auto packed =
-            std::make_shared<Packed>(kernels(), lower(constants.shape), constants.shape.epilogue,
-                                     constants.weights(), constants, context);
-        return [packed](auto& x) { packed->run(x.input(), x.output()); };
-      }};
+  [[maybe_unused]] const Registration registration =
+      Variant<OpType, Input, typename Packed::Weight, Input>{
+          .name = precision + "_" + target.name,
+          .target = target,
+          .arithmetic = arithmetic,
+          .supports = every_shape,
+          .prepare = [kernels](auto& constants, Context& context) {
+            const auto packed = std::make_shared<Packed>(kernels(), lower(constants.shape),
+                                                         constants.shape.epilogue,
+                                                         constants.weights(), constants, context);
+            return [packed](auto& x) { packed->run(x.input(), x.output()); };
+          }};
 }
 
 template <class... OpTypes>

@@ -123,8 +123,9 @@ struct Lookahead {
   Index step;
 };
 
+// Not inlined, or the finisher's constants would take registers from the inner loop.
 template <class T, int kRows, int kWide>
-HWY_INLINE void tile(const BlockOf<T>& block, Index first_row, Lookahead& ahead) {
+HWY_NOINLINE void tile(const BlockOf<T>& block, Index first_row, Lookahead ahead) {
   constexpr Index kPerUnit = 4 / sizeof(typename T::Input);
   const typename T::D d;
   const Offsets* rows = block.rows + first_row;
@@ -179,11 +180,13 @@ HWY_INLINE void tile(const BlockOf<T>& block, Index first_row, Lookahead& ahead)
 
 // Whole tiles from `row` on, then one lower tile for the rest.
 template <class T, int kWide, int kRows = T::kRows>
-HWY_NOINLINE void tiles(const BlockOf<T>& shared, Index row, Lookahead ahead) {
-  const BlockOf<T> block = shared;  // A copy cannot alias the 8-bit stores.
-  for (; row + kRows <= block.row_count; row += kRows) tile<T, kRows, kWide>(block, row, ahead);
+void tiles(const BlockOf<T>& block, Index row, Lookahead ahead) {
+  for (; row + kRows <= block.row_count; row += kRows) {
+    tile<T, kRows, kWide>(block, row, ahead);
+    ahead.next += ahead.step * block.tap_count * block.units;
+  }
   if constexpr (kRows > 1) {
-    if (row < block.row_count) tiles<T, kWide, kRows - 1>(shared, row, ahead);
+    if (row < block.row_count) tiles<T, kWide, kRows - 1>(block, row, ahead);
   }
 }
 

@@ -25,12 +25,10 @@ Scales tiny_scales(const Numerics& numerics) {
   return {0x1p-130, 0x1p30};
 }
 
-// Where a kernel may flush subnormals, the probes hold none.
-double lifted(double value, Format format, const Arithmetic& arithmetic) {
-  const double floor =
-      std::max(arithmetic.flush_to_zero ? traits(format).smallest_normal : ulp(format, 0),
-               ulp(arithmetic.operands, 0));
-  return std::copysign(std::max(std::abs(value), floor), value);
+// Keeps a value from rounding to zero and, where a kernel may flush subnormals, from being one.
+double smallest_magnitude(Format format, const Arithmetic& arithmetic) {
+  return std::max(arithmetic.flush_to_zero ? traits(format).smallest_normal : ulp(format, 0),
+                  ulp(arithmetic.operands, 0));
 }
 
 // About 8 non-zero terms per output, and often the first or last channel.
@@ -78,12 +76,13 @@ Inputs draw_reals(const DrawRequest& request) {
   if (tiny) scales = tiny_scales(request.numerics);
 
   const auto draw = [&](DotOperand which, double scale) {
-    const Format format = request.signature.inputs[which].format;
+    const double floor =
+        smallest_magnitude(request.signature.inputs[which].format, request.numerics.arithmetic);
     const bool has_gaps = sparse && which == kInput;
     return request.tensor(which, [&](const Random& random, Index i) {
       if (has_gaps && !is_live(request.geometry, random, i)) return 0.0;
       const double value = positive ? 0.25 + random.uniform(i) : random.normal(i);
-      return lifted(scale * value, format, request.numerics.arithmetic);
+      return std::copysign(std::max(std::abs(scale * value), floor), value);
     });
   };
   Inputs inputs;
@@ -121,7 +120,10 @@ std::vector<Probe> float_probes(const DotGeometry& geometry, const Numerics& num
   if (dense_is_bounded) {
     const Index sites =
         geometry.input.size() / geometry.input_channels / non_finite_spacing(geometry);
-    probes.push_back({"non_finite", false, static_cast<int>(std::max<Index>(1, 5 - sites / 2))});
+    // With few sites it takes several draws to try each place, which large weights make dear.
+    const Index most = geometry.weights.size() > (Index{1} << 20) ? 2 : 5;
+    probes.push_back(
+        {"non_finite", false, static_cast<int>(std::clamp<Index>(5 - sites / 2, 1, most))});
   }
   return probes;
 }

@@ -21,7 +21,8 @@ struct InputBox {
   Index elements() const { return images * padded[0] * padded[1] * padded[2] * channels; }
   // False if the source already is the box.
   bool needs_copy() const {
-    return size != padded || (channel_step != 1 && channels > 1) || pixel_step != channels || image_step * images != elements();
+    return size != padded || (channel_step != 1 && channels > 1) || pixel_step != channels ||
+           image_step * images != elements();
   }
   // Writes the box. Elements have 1, 2 or 4 bytes, and padding is the byte `zero`, repeated.
   void copy(const void* source, Index element_bytes, std::byte zero, void* box) const;

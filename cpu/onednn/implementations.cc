@@ -1,0 +1,63 @@
+#include "cpu/onednn/implementations.h"
+
+#include <algorithm>
+#include <string_view>
+
+namespace kg::onednn {
+namespace {
+
+bool mentions(const dnnl::primitive_desc& primitive, std::string_view word) {
+  return std::string_view(primitive.impl_info_str()).find(word) != std::string_view::npos;
+}
+
+bool is_int8(const dnnl::primitive_desc& primitive) {
+  return primitive.src_desc(0).get_data_type() == dnnl::memory::data_type::u8;
+}
+
+bool is_known_wrong(const dnnl::primitive_desc& primitive) {
+  if (!is_int8(primitive)) return false;
+  // The strided path mishandles a source zero point.
+  if (mentions(primitive, "brgconv_strided")) return true;
+  const bool may_saturate = mentions(primitive, "avx") || mentions(primitive, "sse");
+  return safe_weight_bits() == 8 && may_saturate && !mentions(primitive, "vnni") &&
+         !mentions(primitive, "avx10");
+}
+
+// These take seconds where others take a millisecond.
+bool is_last_resort(const dnnl::primitive_desc& primitive) {
+  return mentions(primitive, "ref") || (is_int8(primitive) && mentions(primitive, "conv:any"));
+}
+
+}  // namespace
+
+dnnl::primitive_desc pick_implementation(dnnl::primitive_desc primitive, Pick pick,
+                                         Context& context) {
+  if (pick == Pick::default_only) return primitive;
+  std::vector<dnnl::primitive_desc> candidates;
+  for (bool offered = true; offered; offered = primitive.next_impl()) {
+    if (is_known_wrong(primitive) || (is_last_resort(primitive) && !candidates.empty())) continue;
+    dnnl_primitive_desc_t copy = nullptr;
+    dnnl::error::wrap_c_api(dnnl_primitive_desc_clone(&copy, primitive.get()),
+                            "cannot copy a descriptor");
+    candidates.emplace_back().reset(copy);
+  }
+  return candidates.at(context.choose(static_cast<int>(candidates.size())));
+}
+
+int safe_weight_bits() {
+  constexpr auto kVnni = static_cast<unsigned>(dnnl::cpu_isa::avx512_core_vnni);
+  return (static_cast<unsigned>(dnnl::get_effective_cpu_isa()) & kVnni) == kVnni ? 8 : 7;
+}
+
+const char* int8_fault(const MatMulShape&) { return nullptr; }
+
+const char* int8_fault(const ConvShape& shape) {
+  const auto has_gap = [&](const Axis& axis) {
+    return axis.extent() < axis.stride || shape.trailing_pad(axis) < 0;
+  };
+  return shape.transposed && std::ranges::any_of(shape.axes(), has_gap)
+             ? "oneDNN's int8 deconv is wrong or crashes where an output gets no tap"
+             : nullptr;
+}
+
+}  // namespace kg::onednn

@@ -44,7 +44,7 @@ class Judge {
         const double relative = in_steps_ ? error : error * per_sigma;
         squares_ += sigma > 0 ? relative * relative : 0;
         counted_ += sigma > 0 ? 1 : 0;
-      } else if (sigma != kUnspecified) {
+      } else if (std::isfinite(sigma)) {
         inspect(first + i, y, rounding + kLimitInSigmas * (sigma + kSmallestSigma));
       }
     }
@@ -109,17 +109,23 @@ class Judge {
   Tally values_, non_finite_;
 };
 
-// Takes the least-squares multiple of the shift's direction out of a row, as far as is allowed.
-void remove_shift(const RowShift& shift, Index row, const double* expected,
+// Takes out the multiple of the shift's direction that leaves every element of the row most room.
+// A least-squares fit would follow the rounding of a narrow output, and push others past the limit.
+void remove_shift(const Expectation& expected, Index first, Format format,
                   std::span<double> actual) {
-  double along = 0;
-  double norm = 0;
+  const RowShift& shift = *expected.shift;
+  const double bound = shift.bounds[first / std::ssize(actual)];
+  double lowest = -bound;
+  double highest = bound;
   for (std::size_t i = 0; i < actual.size(); ++i) {
-    along += (actual[i] - expected[i]) * shift.direction[i];
-    norm += shift.direction[i] * shift.direction[i];
+    const double r = expected.values[first + i];
+    const double needed = (actual[i] - r) / shift.direction[i];
+    const double room = (ulp(format, r) / 2 + kLimitInSigmas * expected.sigmas[first + i]) /
+                        std::abs(shift.direction[i]);
+    lowest = std::fmax(lowest, needed - room);
+    highest = std::fmin(highest, needed + room);
   }
-  if (!std::isfinite(along / norm)) return;
-  const double amount = std::clamp(along / norm, -shift.bounds[row], shift.bounds[row]);
+  const double amount = std::clamp((lowest + highest) / 2, -bound, bound);
   for (std::size_t i = 0; i < actual.size(); ++i) actual[i] -= amount * shift.direction[i];
 }
 
@@ -152,7 +158,7 @@ Judgement judge(TensorView actual, const Expectation& expected, const Operand& o
       for (Index i = 0; i < std::ssize(chunk); ++i)
         chunk[i] = actual[expected.positions[first + i]];
     }
-    if (expected.shift) remove_shift(*expected.shift, first / step, &expected.values[first], chunk);
+    if (expected.shift) remove_shift(expected, first, actual.format, chunk);
     tally.add(first, chunk);
   }
   Judgement judgement = tally.finish();

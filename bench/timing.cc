@@ -85,6 +85,17 @@ Trial timing_trial(const AnyVariant& variant, const Problem& problem, std::uint6
                     problem.probes(variant.numerics).front(), 0, seed);
 }
 
+double subnormal_slowdown(const Problem& problem, const Candidate& candidate, const Trial& trial,
+                          int threads, double ordinary_seconds) {
+  if (candidate.variant->numerics.quantized()) return 0;
+  Trial subnormal{.probe = trial.probe, .inputs = trial.inputs, .expected = {}};
+  const TensorView input = trial.inputs.tensors.front().view();
+  subnormal.inputs.tensors.front() = Tensor::generate(input.format, input.size, [&](Index i) {
+    return input[i] * traits(input.format).smallest_normal / 16;
+  });
+  return TimedCase(problem, candidate, subnormal, threads).estimate() / ordinary_seconds;
+}
+
 int autotune(const AnyVariant& variant, const Problem& problem, const CheckOptions& options,
              const std::function<void()>& before_each) {
   const Probe probe = problem.probes(variant.numerics).front();

@@ -38,6 +38,10 @@ class TimedCase {
 
 Trial timing_trial(const AnyVariant& variant, const Problem& problem, std::uint64_t seed);
 
+// How many times longer a call takes when the first input is subnormal; 0 for integer kernels.
+double subnormal_slowdown(const Problem& problem, const Candidate& candidate, const Trial& trial,
+                          int threads, double ordinary_seconds);
+
 // The fastest of the candidates that the variant offers through Context::choose.
 int autotune(const AnyVariant& variant, const Problem& problem, const CheckOptions& options,
              const std::function<void()>& before_each);

@@ -8,3 +8,21 @@ add_dependencies(programs kernelgate)
 
 add_library(kernelgate_suite_main STATIC benchmark_runner.cc suite_main.cc test_runner.cc)
 target_link_libraries(kernelgate_suite_main PUBLIC kernelgate_arguments GTest::gtest)
+
+kernelgate_add_suite(sample_suite SOURCES sample_suite.cc)
+set_target_properties(sample_suite PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+add_unit_tests(command_test LIBRARIES kernelgate_results SOURCES command_test.cc)
+add_dependencies(command_test programs sample_suite)
+target_compile_definitions(command_test PRIVATE
+  KG_COMMAND="$<TARGET_FILE:kernelgate>" KG_SAMPLE_SUITE="$<TARGET_FILE:sample_suite>")
+
+function(add_full_run name)
+  add_test(NAME Full.${name} COMMAND kernelgate run --no-timing ${ARGN} CONFIGURATIONS full
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(Full.${name} PROPERTIES RUN_SERIAL ON TIMEOUT 3600)
+endfunction()
+foreach(seed RANGE 1 3)
+  add_full_run(Seed${seed} --seed ${seed} --workload edges --suite $<TARGET_FILE:kernelgate-cpu>)
+endforeach()
+add_full_run(Networks --workload resnet50 --workload mobilenet --workload unet --workload bert)
+add_full_run(Huge --workload huge --variant "avx2|neon|eigen")

@@ -110,6 +110,9 @@ std::optional<Arguments> parse_command_line(int argc, char** argv) {
     sub->add_flag("--allow-new-variants", arguments.allow_new_variants,
                   "Hold a variant with no baseline at all only to its limits");
   }
+  run.add_option("--explore", arguments.explore, "Check fresh edge shapes and data for this long")
+      ->type_name("SECONDS")
+      ->check(CLI::Range(0.01, 1e7));
   add_config(accept, selection);
   add_path(accept, "run", arguments.head, "A run file")->required();
   add_path(diff, "base", arguments.base, "A run file or a baseline's folder")->required();

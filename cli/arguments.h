@@ -14,6 +14,7 @@ struct Arguments {
   bool json = false, verbose = false, allow_new_variants = false;
   std::filesystem::path out, baseline, base, head, dump;
   std::string id;
+  double explore = 0;  // Seconds.
 };
 
 // Both throw InputError, and return nothing once they have printed help.

@@ -10,6 +10,9 @@
 namespace kg {
 namespace {
 
+// Google Benchmark 1.7 takes C strings only.
+// NOLINTBEGIN(readability-redundant-string-cstr)
+
 void set_counters(benchmark::State& state, const Record& record) {
   using benchmark::Counter;
   state.counters["FLOP/s"] = Counter(record.operations, Counter::kIsIterationInvariantRate);
@@ -85,5 +88,7 @@ Outcome run_as_benchmarks(const Plan& plan) {
   benchmark::Shutdown();
   return benchmarks.failed() ? Outcome::fail : matched == 0 ? Outcome::incomplete : Outcome::pass;
 }
+
+// NOLINTEND(readability-redundant-string-cstr)
 
 }  // namespace kg

@@ -6,6 +6,7 @@
 #include "driver/completeness.h"
 #include "driver/execute.h"
 #include "driver/explain.h"
+#include "driver/explore.h"
 #include "driver/host.h"
 #include "driver/listing.h"
 #include "kernels/error.h"
@@ -15,14 +16,14 @@
 
 namespace kg {
 
-void fields(JsonWriter& writer, const Acceptance& counts) {
+static void fields(JsonWriter& writer, const Acceptance& counts) {
   writer.required("added", counts.added);
   writer.required("changed", counts.changed);
   writer.required("unchanged", counts.unchanged);
   writer.required("removed", counts.removed);
 }
 
-void fields(JsonWriter& writer, const Explanation& explanation) {
+static void fields(JsonWriter& writer, const Explanation& explanation) {
   writer.required("verdict", explanation.outcome);
   writer.required("explanation", explanation.text);
 }
@@ -37,8 +38,9 @@ std::filesystem::path baseline_folder(const Arguments& arguments, const Config& 
 
 Run run_and_save(const Arguments& arguments, const Config& config) {
   if (!arguments.out.empty()) require_writable(arguments.out);
-  const Plan plan = make_plan(arguments.selection, config, built_in_suites());
-  Run run = execute(plan);
+  Run run = arguments.explore > 0
+                ? explore(arguments.selection, config, built_in_suites(), arguments.explore)
+                : execute(make_plan(arguments.selection, config, built_in_suites()));
   if (!arguments.out.empty() && !run.records.empty()) replace_file(arguments.out, run_text(run));
   return run;
 }

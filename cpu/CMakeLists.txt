@@ -3,7 +3,8 @@ target_link_libraries(kernelgate-cpu PRIVATE Eigen3::Eigen)
 
 find_package(hwy 1.4 CONFIG QUIET)
 if(hwy_FOUND)
-  target_sources(kernelgate-cpu PRIVATE simd/dot_variants.cc simd/micro_kernels.cc simd/packed_product.cc)
+  target_sources(kernelgate-cpu PRIVATE simd/dot_variants.cc simd/micro_kernels.cc
+    simd/packed_product.cc simd/row_variants.cc)
   target_link_libraries(kernelgate-cpu PRIVATE hwy::hwy)
 else()
   left_out("the SIMD variants, which need Highway 1.4")

@@ -54,7 +54,7 @@ void add_failures(const Plan& plan, const Case& one, const std::vector<Failure>&
         (!failure.known && record.status != Status::crashed && record.status != status);
     if (outranks) {
       record.status = status;
-      record.reason = failure.known ? known->reason : failure.text();
+      record.reason = known != nullptr ? known->reason : failure.text();
     }
     record.failures.push_back(std::move(failure));
   }
@@ -114,11 +114,22 @@ void time_cases(const Plan& plan, Run& run) {
     std::vector<double> sorted = record.samples_ns;
     std::ranges::sort(sorted);
     record.time_ns = sorted.at(sorted.size() / 2);
+    record.subnormal_slowdown = rounded(result.subnormal_slowdown, 3);
     const Testbed testbed = testbed_of(plan, one);
     record.testbed = testbed.id;
     if (std::ranges::count(run.machine.testbeds, testbed) == 0)
       run.machine.testbeds.push_back(testbed);
   }
+}
+
+void note_subnormal_slowdown(Run& run) {
+  const auto is_slow = [](const Record& record) { return record.subnormal_slowdown >= 3; };
+  const auto count = std::ranges::count_if(run.records, is_slow);
+  if (count == 0) return;
+  const Record& worst = *std::ranges::max_element(run.records, {}, &Record::subnormal_slowdown);
+  run.notes.push_back(
+      fmt::format("{} case(s) are 3 or more times slower on subnormal inputs; {} is {:.0f} times",
+                  count, worst.id(), worst.subnormal_slowdown));
 }
 
 Machine machine_of(const Plan& plan) {
@@ -158,6 +169,7 @@ Run execute(const Plan& plan) {
           .notes = plan.notes,
           .records = verify(plan, plan.cases, true)};
   if (!plan.selection.no_timing) time_cases(plan, run);
+  note_subnormal_slowdown(run);
   for (const Case& one : plan.cases) run.expected.push_back(one.record.id());
   std::ranges::move(outdated_known_failures(plan, run.records), std::back_inserter(run.notes));
   run.incomplete = gaps_in(plan);

@@ -27,7 +27,7 @@ double usable_memory() {
 }
 
 std::string current_commit() {
-  // NOLINTNEXTLINE(bugprone-command-processor): the command is a constant.
+  // NOLINTNEXTLINE(bugprone-command-processor,cert-env33-c): the command is a constant.
   std::FILE* git = popen("git rev-parse --verify --quiet HEAD 2>/dev/null", "re");
   if (git == nullptr) return "";
   std::array<char, 128> line{};

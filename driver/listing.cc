@@ -6,7 +6,7 @@
 
 namespace kg {
 
-void fields(JsonWriter& writer, const Case& one) {
+static void fields(JsonWriter& writer, const Case& one) {
   const Record& record = one.record;
   writer.required("id", record.id());
   writer.required("op", record.op);
@@ -22,7 +22,7 @@ void fields(JsonWriter& writer, const Case& one) {
   writer.required("reason", record.reason);
 }
 
-void fields(JsonWriter& writer, const Plan& plan) {
+static void fields(JsonWriter& writer, const Plan& plan) {
   writer.required("notes", plan.notes);
   writer.required("cases", plan.cases);
 }

@@ -74,6 +74,7 @@ struct VariantResult {
   std::vector<Failure> failures = {};
   int choice = 0;
   std::vector<double> samples_ns = {};
+  double subnormal_slowdown = 0;
 
   bool operator==(const VariantResult&) const = default;
 };
@@ -154,6 +155,7 @@ void fields(Io& io, R& result) {
   io.optional("failures", result.failures);
   io.optional("choice", result.choice);
   io.optional("samples_ns", result.samples_ns);
+  io.optional("subnormal_slowdown", result.subnormal_slowdown);
 }
 
 template <class Io, Is<Reply> R>

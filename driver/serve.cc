@@ -165,6 +165,11 @@ class Server {
       TimedCase timed(problem, candidate, trial, options.threads);
       result.samples_ns = timed.sample();
       result.failures = timed.failures();
+      // A slowdown of a hundred times is not rare, so only quick kernels are tried.
+      if (const double seconds = std::ranges::min(result.samples_ns) / 1e9; seconds < 0.005) {
+        result.subnormal_slowdown =
+            subnormal_slowdown(problem, candidate, trial, options.threads, seconds);
+      }
     });
     if (thrown) result.failures.push_back(*thrown);
     return result;

@@ -77,7 +77,8 @@ int Worker::stop() {
 
 std::variant<std::string, Failure> Worker::next_line(const WorkerLimits& limits) {
   // Counted in polls, so that time for which the driver was suspended is not held against a kernel.
-  for (double waited = 0; waited < limits.seconds; waited += kPollMilliseconds / 1000.0) {
+  const auto milliseconds = static_cast<Index>(limits.seconds * 1000);
+  for (Index waited = 0; waited < milliseconds; waited += kPollMilliseconds) {
     if (auto line = channel_->receive(kPollMilliseconds)) return std::move(*line);
     if (channel_->closed()) return death(stop());
     if (limits.bytes > 0 && resident_bytes(pid_) > limits.bytes) {

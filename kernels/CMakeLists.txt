@@ -3,7 +3,8 @@ add_library(kernelgate_kernels STATIC
   target.cc
   dot/eigen_product.cc dot/epilogue.cc dot/float_probes.cc dot/integer_probes.cc dot/limit.cc
   dot/lowering.cc dot/problem.cc dot/reference.cc
-  ops/conv.cc ops/conv_edges.cc ops/conv_lowering.cc ops/conv_text.cc ops/matmul.cc)
+  ops/conv.cc ops/conv_edges.cc ops/conv_lowering.cc ops/conv_text.cc ops/matmul.cc
+  ops/row_ops.cc ops/winograd.cc rows/limit.cc rows/probes.cc)
 # -iquote, because cuda/ on the include path would shadow NVIDIA's <cuda/...>.
 target_compile_options(kernelgate_kernels
   PUBLIC "$<$<COMPILE_LANGUAGE:CXX>:-iquote${PROJECT_SOURCE_DIR}>"
@@ -27,4 +28,10 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   add_eigen_product(avx2 -march=x86-64-v3)
   # g++ 12 wrongly finds uninitialised values in its own AVX-512 headers.
   add_eigen_product(avx512 -march=x86-64-v4 $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+  add_test(NAME Reference.WideObjectsShareNoFunction COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM}
+    "-DOBJECTS=$<TARGET_OBJECTS:eigen_product_avx2>;$<TARGET_OBJECTS:eigen_product_avx512>"
+    -P ${CMAKE_CURRENT_SOURCE_DIR}/dot/isolation_test.cmake)
 endif()
+
+add_unit_tests(kernels_test LIBRARIES kernelgate_kernels SOURCES
+  format_test.cc registry_test.cc dot/reference_test.cc ops/descriptors_test.cc rows/limit_test.cc)

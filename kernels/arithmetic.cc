@@ -29,6 +29,11 @@ std::vector<std::string> loosened(const Arithmetic& base, const Arithmetic& head
   return names;
 }
 
+double narrowing_roundoff(const Arithmetic& arithmetic) {
+  const auto declared = [](Format format) { return format == f64 ? 0 : unit_roundoff(format); };
+  return declared(arithmetic.operands) + declared(arithmetic.intermediates);
+}
+
 const char* contradiction(const Arithmetic& arithmetic) {
   if (is_integer(arithmetic.accumulator) || is_integer(arithmetic.operands) ||
       is_integer(arithmetic.intermediates)) {

@@ -2,6 +2,7 @@
 // follows from these facts, so a variant never states a tolerance.
 #pragma once
 #include <array>
+#include <cmath>
 #include <string>
 #include <vector>
 
@@ -53,6 +54,15 @@ void each_declaration(Visit visit) {
 
 // The names of the declarations in which `head` promises less than `base`.
 std::vector<std::string> loosened(const Arithmetic& base, const Arithmetic& head);
+
+// How rounding errors grow over a sum of `terms` non-zero terms, in units of the roundoff. Errors
+// of rounding to nearest cancel like a random walk; those of truncation add up.
+inline double error_growth(double terms, const Arithmetic& arithmetic) {
+  return 1 + std::sqrt(terms) + (arithmetic.truncating ? terms : 0);
+}
+
+// The relative error that declared operand and intermediate formats add.
+double narrowing_roundoff(const Arithmetic& arithmetic);
 
 // Why no kernel could compute this way, or null.
 const char* contradiction(const Arithmetic& arithmetic);

@@ -2,6 +2,7 @@
 // exactly rounded operations, because the standard distributions differ between platforms.
 #pragma once
 #include <cstdint>
+#include <numbers>
 #include <string_view>
 
 #include "kernels/format.h"
@@ -42,7 +43,7 @@ class Random {
     const std::uint64_t x = bits(i);
     const auto sum = static_cast<Index>((x & 0xffffU) + ((x >> 16U) & 0xffffU) +
                                         ((x >> 32U) & 0xffffU) + (x >> 48U));
-    return static_cast<double>(2 * (sum - 131070) + 1) * (1.7320508075688772 / 131072);
+    return static_cast<double>(2 * (sum - 131070) + 1) * (std::numbers::sqrt3 / 131072);
   }
 
  private:

@@ -100,8 +100,9 @@ struct Record {
   int choice = 0;  // The autotuning candidate.
   std::optional<double> time_ns = {};
   std::vector<double> samples_ns = {};
-  std::string testbed = {};  // Times compare where it agrees.
-  std::string commit = {};   // In a baseline: where the values were measured.
+  double subnormal_slowdown = 0;  // The time on subnormal inputs over the usual; 0 if not tried.
+  std::string testbed = {};       // Times compare where it agrees.
+  std::string commit = {};        // In a baseline: where the values were measured.
 
   std::string id() const { return op + "/" + variant + "/" + problem; }
   bool ran() const { return status != Status::unsupported && status != Status::unavailable; }

@@ -25,7 +25,7 @@ Record line_from(Record record, const std::string& commit) {
   record.failures.clear();
   record.samples_ns.clear();
   record.reason = record.name = "";
-  record.operations = record.bytes = 0;
+  record.operations = record.bytes = record.subnormal_slowdown = 0;
   record.choice = 0;
   record.uses = 1;
   for (Figures& figures : record.figures) figures.worst_z = 0;

@@ -89,6 +89,51 @@ std::string variant_key(const Record& record) {
   return fmt::format("{}/{} {}", record.op, record.variant, record.architecture);
 }
 
+void compare_head(const Run& base, const Run& head, const DiffOptions& options, Diff& result) {
+  std::set<std::string> stored_variants;
+  std::map<std::pair<std::string, std::string>, const Record*> stored;
+  for (const Record& record : base.records) {
+    stored[{record.id(), record.architecture}] = &record;
+    stored_variants.insert(variant_key(record));
+  }
+  for (const Record& record : head.records) {
+    CaseDiff& one =
+        result.cases.emplace_back(compare(stored[{record.id(), record.architecture}], &record));
+    if (options.allow_new_variants && one.accuracy == Accuracy::added &&
+        !stored_variants.contains(variant_key(record))) {
+      one.outcome = Outcome::pass;
+    }
+    if (record.status == Status::unavailable) result.unverified.push_back(record.target);
+  }
+}
+
+// Adds what the base has, or the head set out to run, and the head lacks.
+void find_absent(const Run& base, const Run& head, Diff& result) {
+  std::set<std::string> ids;
+  std::set<const Record*> matched;
+  for (const CaseDiff& one : result.cases) {
+    ids.insert(one.id);
+    matched.insert(one.base);
+  }
+  const Coverage coverage(head, base);
+  const bool scoped = base.is_baseline && !head.is_baseline;
+  for (const Record& record : base.records) {
+    // A run speaks for one architecture, whereas a baseline has a line for each.
+    const bool present = head.is_baseline ? matched.contains(&record) : ids.contains(record.id());
+    if (present || (record.cases == 0 && !record.is_failure()) ||
+        (scoped && !coverage.chose(record)))
+      continue;
+    if (scoped && !coverage.could_run(record)) {
+      result.unverified.push_back(record.target);
+    } else {
+      ids.insert(result.cases.emplace_back(compare(&record, nullptr)).id);
+    }
+  }
+  for (const std::string& id : head.expected) {
+    if (!ids.contains(id)) result.incomplete.push_back(id + " was selected but has no record");
+  }
+}
+
 }  // namespace
 
 Outcome worse_of(Outcome a, Outcome b) { return a == Outcome::fail || b == Outcome::pass ? a : b; }
@@ -96,52 +141,19 @@ Outcome worse_of(Outcome a, Outcome b) { return a == Outcome::fail || b == Outco
 Diff diff(const Run& base, const Run& head, const DiffOptions& options) {
   Diff result;
   result.incomplete = head.incomplete;
-  std::set<std::string> unverified;
-  std::set<std::string> stored_variants;
-  std::map<std::pair<std::string, std::string>, const Record*> unmatched;
-  for (const Record& record : base.records) {
-    unmatched[{record.id(), record.architecture}] = &record;
-    stored_variants.insert(variant_key(record));
-  }
-
-  std::set<std::string> ids;
-  for (const Record& record : head.records) {
-    const auto match = unmatched.extract({record.id(), record.architecture});
-    CaseDiff& one = result.cases.emplace_back(compare(match ? match.mapped() : nullptr, &record));
-    if (options.allow_new_variants && one.accuracy == Accuracy::added &&
-        !stored_variants.contains(variant_key(record))) {
-      one.outcome = Outcome::pass;
-    }
-    if (record.status == Status::unavailable) unverified.insert(record.target);
-    ids.insert(one.id);
-  }
-
-  const Coverage coverage(head, base);
-  const bool scoped = base.is_baseline && !head.is_baseline;
-  for (const auto& [key, record] : unmatched) {
-    if (record->cases == 0 && !record->is_failure()) continue;
-    if (scoped && !coverage.chose(*record)) continue;
-    if (!head.is_baseline && ids.contains(record->id())) continue;
-    if (scoped && !coverage.could_run(*record)) {
-      unverified.insert(record->target);
-    } else {
-      ids.insert(result.cases.emplace_back(compare(record, nullptr)).id);
-    }
-  }
-  for (const std::string& id : head.expected) {
-    if (!ids.contains(id)) result.incomplete.push_back(id + " was selected but has no record");
-  }
+  compare_head(base, head, options, result);
+  find_absent(base, head, result);
   if (result.incomplete.empty() && std::ranges::none_of(head.records, &Record::ran)) {
     result.incomplete.emplace_back("nothing ran");
   }
-
-  result.unverified.assign(unverified.begin(), unverified.end());
+  std::ranges::sort(result.unverified);
+  result.unverified.erase(std::ranges::unique(result.unverified).begin(), result.unverified.end());
   result.outcome = result.incomplete.empty() ? Outcome::pass : Outcome::incomplete;
   for (const CaseDiff& one : result.cases) result.outcome = worse_of(result.outcome, one.outcome);
   return result;
 }
 
-void fields(JsonWriter& writer, const CaseDiff& one) {
+static void fields(JsonWriter& writer, const CaseDiff& one) {
   const auto time_of = [](const Record* record) {
     return record != nullptr ? record->time_ns : std::nullopt;
   };
@@ -156,7 +168,7 @@ void fields(JsonWriter& writer, const CaseDiff& one) {
   writer.required("base_time_ns", time_of(one.base));
 }
 
-void fields(JsonWriter& writer, const Diff& diff) {
+static void fields(JsonWriter& writer, const Diff& diff) {
   writer.required("verdict", diff.outcome);
   writer.required("incomplete", diff.incomplete);
   writer.required("unverified", diff.unverified);

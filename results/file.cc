@@ -18,17 +18,17 @@ struct Close {
 };
 using File = std::unique_ptr<std::FILE, Close>;
 
-InputError system_failure(const std::filesystem::path& path, std::string_view action,
-                          int error = errno) {
-  return InputError(fmt::format("{}: cannot {}: {}", path.string(), action,
-                                std::generic_category().message(error)));
+[[noreturn]] void refuse(const std::filesystem::path& path, std::string_view action,
+                         int error = errno) {
+  throw InputError(fmt::format("{}: cannot {}: {}", path.string(), action,
+                               std::generic_category().message(error)));
 }
 
 }  // namespace
 
 std::string read_text(const std::filesystem::path& path, std::uintmax_t most_bytes) {
   const File file(std::fopen(path.c_str(), "rbe"));
-  if (!file) throw system_failure(path, "read it");
+  if (!file) refuse(path, "read it");
   std::error_code not_regular;
   const std::uintmax_t size = std::filesystem::file_size(path, not_regular);
   std::string text;
@@ -39,7 +39,7 @@ std::string read_text(const std::filesystem::path& path, std::uintmax_t most_byt
           fmt::format("{}: larger than the limit of {} MiB", path.string(), most_bytes >> 20U));
     }
     text.append(chunk.data(), std::fread(chunk.data(), 1, chunk.size(), file.get()));
-    if (std::ferror(file.get()) != 0) throw system_failure(path, "read it");
+    if (std::ferror(file.get()) != 0) refuse(path, "read it");
   }
   if (const std::size_t zero = text.find('\0'); zero != std::string::npos) {
     throw InputError(
@@ -61,7 +61,7 @@ void replace_file(const std::filesystem::path& path, std::string_view contents) 
       std::rename(temporary.c_str(), target.c_str()) != 0) {
     const int error = errno;
     unlink(temporary.c_str());
-    throw system_failure(path, "write it", error);
+    refuse(path, "write it", error);
   }
 }
 
@@ -70,7 +70,7 @@ void require_writable(const std::filesystem::path& path) {
     throw InputError(fmt::format("{}: cannot write it: not a regular file", path.string()));
   }
   if (access(std::filesystem::absolute(path).parent_path().c_str(), W_OK) != 0) {
-    throw system_failure(path, "write in its folder");
+    refuse(path, "write in its folder");
   }
 }
 

@@ -61,6 +61,7 @@ void fields(Io& io, R& record) {
   io.optional("bytes", record.bytes);
   io.optional("choice", record.choice);
   io.optional("samples_ns", record.samples_ns);
+  io.optional("subnormal_slowdown", record.subnormal_slowdown);
   io.optional("testbed", record.testbed);
   io.optional("commit", record.commit);
 }

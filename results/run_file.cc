@@ -11,7 +11,7 @@
 namespace kg {
 
 template <class Io, Is<Scope> S>
-void fields(Io& io, S& scope) {
+static void fields(Io& io, S& scope) {
   io.optional("suites", scope.suites);
   io.optional("ops", scope.ops);
   io.optional("variants", scope.variants);
@@ -19,13 +19,13 @@ void fields(Io& io, S& scope) {
 }
 
 template <class Io, Is<Testbed> T>
-void fields(Io& io, T& testbed) {
+static void fields(Io& io, T& testbed) {
   io.required("id", testbed.id);
   io.required("description", testbed.description);
 }
 
 template <class Io, Is<Machine> M>
-void fields(Io& io, M& machine) {
+static void fields(Io& io, M& machine) {
   io.required("cpu", machine.cpu);
   io.required("architectures", machine.architectures);
   io.required("testbeds", machine.testbeds);
@@ -84,7 +84,7 @@ void format(JsonReader& reader) {
 }  // namespace
 
 template <class Io, Is<Run> R>
-void fields(Io& io, R& run) {
+static void fields(Io& io, R& run) {
   format(io);
   io.optional("baseline", run.is_baseline);
   if (!run.is_baseline) {

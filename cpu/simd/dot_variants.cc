@@ -9,16 +9,16 @@ namespace kg::simd {
 namespace {
 
 template <class OpType, class Input, class Sum>
-void add(const std::string& precision, const Target& target, MicroKernels<Input, Sum> (*kernels)(),
+void add(const std::string& precision, const Build<Input, Sum>& build,
          const Arithmetic& arithmetic) {
   using Packed = PackedProduct<Input>;
   [[maybe_unused]] const Registration registration =
       Variant<OpType, Input, typename Packed::Weight, Input>{
-          .name = precision + "_" + target.name,
-          .target = target,
+          .name = precision + "_" + build.target.name,
+          .target = build.target,
           .arithmetic = arithmetic,
           .supports = every_shape,
-          .prepare = [kernels](auto& constants, Context& context) {
+          .prepare = [kernels = build.kernels](auto& constants, Context& context) {
             const auto packed = std::make_shared<Packed>(kernels(), lower(constants.shape),
                                                          constants.shape.epilogue,
                                                          constants.weights(), constants, context);
@@ -28,10 +28,9 @@ void add(const std::string& precision, const Target& target, MicroKernels<Input,
 
 template <class... OpTypes>
 bool add_all() {
-  for (const InstructionSet& set : instruction_sets()) {
-    if (set.has_own_f32) (add<OpTypes>("f32", set.target, set.f32, {}), ...);
-    (add<OpTypes>("int8", set.target, set.int8, {.rounding = Rounding::half_even}), ...);
-  }
+  for (const auto& build : f32_builds()) (add<OpTypes>("f32", build, {}), ...);
+  for (const auto& build : int8_builds())
+    (add<OpTypes>("int8", build, {.rounding = Rounding::half_even}), ...);
   return true;
 }
 

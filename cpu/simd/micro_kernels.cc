@@ -3,12 +3,11 @@
 
 #include <cstring>
 
+#include "cpu/simd/instruction_sets.h"
+
 // Keeps a tile's sums in registers.
 #define KG_UNROLL _Pragma("GCC unroll 24")
 
-// Scalable vectors cannot go in arrays, and the newer x86 targets add nothing that is used here.
-#define HWY_DISABLED_TARGETS \
-  (HWY_ALL_SVE | HWY_NEON | HWY_NEON_BF16 | HWY_SSSE3 | HWY_AVX3_ZEN4 | HWY_AVX3_SPR | HWY_AVX10_2)
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/simd/micro_kernels.cc"
 #include <hwy/foreach_target.h>
@@ -31,7 +30,7 @@ struct F32 {
   using Sum = float;
   using D = hn::ScalableTag<Sum>;
   using V = hn::Vec<D>;
-  static constexpr int kRows = 6;
+  [[maybe_unused]] static constexpr int kRows = 6;
 
   static HWY_INLINE V multiply_add(const Input* unit, V weights, V sum) {
     return hn::MulAdd(hn::Set(D(), *unit), weights, sum);
@@ -70,7 +69,7 @@ struct Int8 {
   using D = hn::ScalableTag<Sum>;
   using V = hn::Vec<D>;
   // Without a dot instruction, operands widen to 16 bits, which takes twice the registers.
-  static constexpr int kRows = HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3_DL ? 6 : 4;
+  [[maybe_unused]] static constexpr int kRows = HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3_DL ? 6 : 4;
 
   static HWY_INLINE V multiply_add(const Input* unit, V weights, V sum) {
     std::int32_t quad = 0;
@@ -252,32 +251,14 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace kg::simd {
-namespace {
 
-// Highway's own test, since its targets use more extensions than their names say.
-template <std::int64_t kHighwayTarget>
-std::string absence(std::string_view name) {
-  return (hwy::SupportedTargets() & kHighwayTarget) != 0 ? ""
-                                                         : "this CPU lacks " + std::string(name);
-}
+#define KG_KERNELS(target, HIGHWAY, Type) \
+  {highway_target<HWY_##HIGHWAY>(target), N_##HIGHWAY::micro_kernels<N_##HIGHWAY::Type>}
+#define KG_F32(target, HIGHWAY) KG_KERNELS(target, HIGHWAY, F32)
+#define KG_INT8(target, HIGHWAY) KG_KERNELS(target, HIGHWAY, Int8)
 
-}  // namespace
-
-#define KG_INSTRUCTION_SET(target, HIGHWAY, has_own_f32)  \
-  InstructionSet {                                        \
-    {(target).name, absence<HWY_##HIGHWAY>}, has_own_f32, \
-        N_##HIGHWAY::micro_kernels<N_##HIGHWAY::F32>,     \
-        N_##HIGHWAY::micro_kernels<N_##HIGHWAY::Int8>     \
-  }
-
-std::vector<InstructionSet> instruction_sets() {
-#if HWY_ARCH_X86
-  return {KG_INSTRUCTION_SET(sse4, SSE4, true), KG_INSTRUCTION_SET(avx2, AVX2, true),
-          KG_INSTRUCTION_SET(avx512, AVX3, true), KG_INSTRUCTION_SET(avx512_vnni, AVX3_DL, false)};
-#else
-  return {KG_INSTRUCTION_SET(neon, NEON_WITHOUT_AES, true)};
-#endif
-}
+std::vector<Build<float, float>> f32_builds() { return {KG_FLOAT_SETS(KG_F32)}; }
+std::vector<Build<std::uint8_t, std::int32_t>> int8_builds() { return {KG_INT8_SETS(KG_INT8)}; }
 
 }  // namespace kg::simd
 #endif

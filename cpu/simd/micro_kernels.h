@@ -46,14 +46,13 @@ struct MicroKernels {
   void (*depthwise)(const Block<Input, Sum>&);
 };
 
-struct InstructionSet {
+template <class Input, class Sum>
+struct Build {
   Target target;
-  bool has_own_f32;  // VNNI adds nothing for floats.
-  MicroKernels<float, float> (*f32)();
-  MicroKernels<std::uint8_t, std::int32_t> (*int8)();
+  MicroKernels<Input, Sum> (*kernels)();  // Call it only where the target can run.
 };
 
-// Those that this build holds. Call their functions only where the target can run.
-std::vector<InstructionSet> instruction_sets();
+std::vector<Build<float, float>> f32_builds();
+std::vector<Build<std::uint8_t, std::int32_t>> int8_builds();
 
 }  // namespace kg::simd

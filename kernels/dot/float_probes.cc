@@ -1,5 +1,4 @@
 #include <cmath>
-#include <limits>
 
 #include "kernels/dot/probes.h"
 
@@ -14,23 +13,6 @@ Index non_finite_spacing(const DotGeometry& geometry) { return 2 * geometry.taps
 // A power of two near 1 / sqrt(terms): it keeps results in reach of fp16 and of usual clamps.
 double normaliser(Index terms) { return binade(1.5 / std::sqrt(static_cast<double>(terms))); }
 
-struct Scales {
-  double input = 1, weights = 1;
-};
-
-// Makes the inputs subnormal, while their products stay far from the accumulator's underflow.
-Scales tiny_scales(const Numerics& numerics) {
-  if (numerics.input == f16 || numerics.weights == f16 || numerics.output == f16)
-    return {0x1p-16, 1};
-  return {0x1p-130, 0x1p30};
-}
-
-// Keeps a value from rounding to zero and, where a kernel may flush subnormals, from being one.
-double smallest_magnitude(Format format, const Arithmetic& arithmetic) {
-  return std::max(arithmetic.flush_to_zero ? traits(format).smallest_normal : ulp(format, 0),
-                  ulp(arithmetic.operands, 0));
-}
-
 // About 8 non-zero terms per output, and often the first or last channel.
 bool is_live(const DotGeometry& geometry, const Random& random, Index i) {
   const Index channel = i / geometry.input_channel_step % geometry.run;
@@ -41,8 +23,6 @@ bool is_live(const DotGeometry& geometry, const Random& random, Index i) {
 
 // Sweeps NaN, +Inf and -Inf through the first, the last and then every channel.
 void plant_non_finite(const DrawRequest& request, Tensor& input) {
-  constexpr double kInfinity = std::numeric_limits<double>::infinity();
-  constexpr std::array kValues{std::numeric_limits<double>::quiet_NaN(), kInfinity, -kInfinity};
   const DotGeometry& geometry = request.geometry;
   const Index channels = geometry.input_channels;
   const Index step = geometry.input_channel_step;
@@ -52,7 +32,7 @@ void plant_non_finite(const DrawRequest& request, Tensor& input) {
   for (Index pixel = (request.round + 1) % std::min(spacing, pixels); pixel < pixels;
        pixel += spacing, ++site) {
     const Index channel = std::array{Index{0}, channels - 1, (site + pixel) % channels}[site % 3];
-    input.set((pixel / step * channels + channel) * step + pixel % step, kValues[site / 3 % 3]);
+    input.set((pixel / step * channels + channel) * step + pixel % step, kNonFinite[site / 3 % 3]);
   }
 }
 
@@ -76,13 +56,10 @@ Inputs draw_reals(const DrawRequest& request) {
   if (tiny) scales = tiny_scales(request.numerics);
 
   const auto draw = [&](DotOperand which, double scale) {
-    const double floor =
-        smallest_magnitude(request.signature.inputs[which].format, request.numerics.arithmetic);
     const bool has_gaps = sparse && which == kInput;
-    return request.tensor(which, [&](const Random& random, Index i) {
+    return request.reals(which, [&](const Random& random, Index i) {
       if (has_gaps && !is_live(request.geometry, random, i)) return 0.0;
-      const double value = positive ? 0.25 + random.uniform(i) : random.normal(i);
-      return std::copysign(std::max(std::abs(scale * value), floor), value);
+      return scale * (positive ? 0.25 + random.uniform(i) : random.normal(i));
     });
   };
   Inputs inputs;
@@ -96,14 +73,8 @@ Inputs draw_reals(const DrawRequest& request) {
 }  // namespace
 
 std::vector<Probe> float_probes(const DotGeometry& geometry, const Numerics& numerics) {
-  const Arithmetic& arithmetic = numerics.arithmetic;
-  // Past this length a dense sum can stall, and no limit that would catch anything holds.
-  const bool dense_is_bounded =
-      static_cast<double>(geometry.longest) * unit_roundoff(arithmetic.accumulator) <= 0.125;
+  const bool dense_is_bounded = can_bound_sum(geometry.longest, numerics.arithmetic);
   const bool sampled = geometry.output.size() > kMostFullyCheckedOutputs;
-  const auto keeps_subnormals = [&](Format format) {
-    return format == f64 || format == f32 || format == numerics.input;
-  };
 
   std::vector<Probe> probes;
   if (dense_is_bounded) probes.push_back({"normal", true});
@@ -113,10 +84,7 @@ std::vector<Probe> float_probes(const DotGeometry& geometry, const Numerics& num
     probes.push_back({kUnitsProbe});
   }
   if (sampled) return probes;
-  if (!arithmetic.flush_to_zero && keeps_subnormals(arithmetic.operands) &&
-      keeps_subnormals(arithmetic.accumulator) && keeps_subnormals(arithmetic.intermediates)) {
-    probes.push_back({"tiny"});
-  }
+  if (keeps_subnormals(numerics)) probes.push_back({"tiny"});
   if (dense_is_bounded) {
     const Index sites =
         geometry.input.size() / geometry.input_channels / non_finite_spacing(geometry);
@@ -137,8 +105,9 @@ Inputs draw_floats(const DrawRequest& request) {
 bool is_exact(const Probe& probe, const DotGeometry& geometry, const Numerics& numerics) {
   const Arithmetic& arithmetic = numerics.arithmetic;
   if (probe.name == kTiesProbe) return true;
-  if (probe.name != kUnitsProbe || arithmetic.winograd != 0) return false;
+  if (probe.name != kUnitsProbe) return false;
   if (numerics.quantized()) return true;
+  if (arithmetic.winograd != 0) return false;
   const double roundoff =
       std::max(unit_roundoff(arithmetic.accumulator), unit_roundoff(arithmetic.intermediates));
   return static_cast<double>(geometry.longest + kLargestUnitBias) * roundoff <= 1;

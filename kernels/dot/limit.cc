@@ -11,14 +11,7 @@ double round_by(Rounding rule, double value) {
   return round_to(s32, value);
 }
 
-double declared_roundoff(Format format) { return format == f64 ? 0 : unit_roundoff(format); }
-
 }  // namespace
-
-double error_growth(double terms, const Arithmetic& arithmetic) {
-  // Errors of rounding to nearest cancel like a random walk. Those of truncation add up.
-  return 1 + std::sqrt(terms) + (arithmetic.truncating ? terms : 0);
-}
 
 DotLimit::DotLimit(const Epilogue& epilogue, const Inputs& inputs, const Numerics& numerics,
                    bool exact)
@@ -27,8 +20,7 @@ DotLimit::DotLimit(const Epilogue& epilogue, const Inputs& inputs, const Numeric
       q_(inputs.quantization),
       exact_(exact),
       roundoff_(unit_roundoff(numerics.arithmetic.accumulator)),
-      narrowing_(declared_roundoff(numerics.arithmetic.operands) +
-                 declared_roundoff(numerics.arithmetic.intermediates)),
+      narrowing_(narrowing_roundoff(numerics.arithmetic)),
       underflow_(std::max(ulp(numerics.arithmetic.accumulator, 0),
                           ulp(numerics.arithmetic.intermediates, 0)) /
                  2),
@@ -41,7 +33,7 @@ Allowed DotLimit::real(DotSums sums, Index channel) const {
   const double value = epilogue_.activate(sum);
   if (exact_) return {round_to(numerics_.output, value), 0};
   if (!std::isfinite(sum)) {
-    return {value, numerics_.arithmetic.non_finite_unspecified ? kUnspecified : 0};
+    return {value, numerics_.arithmetic.non_finite_unspecified ? double{kUnspecified} : 0};
   }
   const double growth = error_growth(sums.terms + (bias != 0 ? 1 : 0), numerics_.arithmetic);
   const double magnitude = std::sqrt(sum * sum + sums.squares + bias * bias);

@@ -4,9 +4,6 @@
 
 namespace kg {
 
-// How rounding errors grow over a sum of `terms` non-zero terms, in units of the roundoff.
-double error_growth(double terms, const Arithmetic& arithmetic);
-
 struct Allowed {
   double value;
   double sigma;

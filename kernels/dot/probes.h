@@ -1,9 +1,8 @@
 // The inputs on which dot products are checked. Weights are never zero in float probes, so an
 // output has as many non-zero terms as it reads non-zero inputs.
 #pragma once
-#include <string_view>
-
 #include "kernels/dot/problem.h"
+#include "kernels/draw.h"
 
 namespace kg {
 
@@ -12,22 +11,8 @@ inline constexpr const char* kUnitsProbe = "units";
 // Results halfway between two integers, for a declared rounding rule.
 inline constexpr const char* kTiesProbe = "ties";
 
-struct DrawRequest {
+struct DrawRequest : Draw {
   const DotGeometry& geometry;
-  Signature signature;
-  const Numerics& numerics;
-  std::string_view probe;
-  int round;
-  Random random;
-
-  // Element i of the operand is value_at(its own random stream, i).
-  template <class ValueAt>
-  Tensor tensor(DotOperand which, ValueAt value_at) const {
-    const Operand& operand = signature.inputs[which];
-    const Random stream = random.fork(which);
-    return Tensor::generate(operand.format, operand.size(),
-                            [&](Index i) { return static_cast<double>(value_at(stream, i)); });
-  }
 };
 
 std::vector<Probe> float_probes(const DotGeometry& geometry, const Numerics& numerics);

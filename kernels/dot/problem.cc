@@ -35,7 +35,7 @@ std::vector<Probe> DotProblem::probes(const Numerics& numerics) const {
 
 Inputs DotProblem::draw(const Probe& probe, int round, const Numerics& numerics,
                         const Random& random) const {
-  const DrawRequest request{geometry_, signature(numerics), numerics, probe.name, round, random};
+  const DrawRequest request{{signature(numerics), numerics, probe.name, round, random}, geometry_};
   return numerics.quantized() ? draw_integers(request) : draw_floats(request);
 }
 

@@ -1,8 +1,11 @@
 #include "kernels/ops/conv.h"
 
+#include <stdexcept>
+
 #include "kernels/dot/problem.h"
 #include "kernels/ops/conv_edges.h"
 #include "kernels/ops/conv_text.h"
+#include "kernels/ops/winograd.h"
 
 namespace kg {
 namespace {
@@ -63,6 +66,17 @@ class ConvProblem final : public DotProblem {
     }
     return (input_box(shape_).needs_copy() ? static_cast<double>(padded_elements_) : 0) +
            phases * sizeof(Product) / sizeof(float);
+  }
+
+  Expectation reference(const Probe& probe, const Inputs& inputs,
+                        const Numerics& numerics) const override {
+    Expectation expected = DotProblem::reference(probe, inputs, numerics);
+    if (numerics.arithmetic.winograd != 0 && !numerics.quantized() && suits_winograd(shape_)) {
+      if (!expected.positions.empty())
+        throw std::runtime_error("a Winograd output this large cannot be checked");
+      allow_for_winograd(shape_, inputs, numerics.arithmetic, expected);
+    }
+    return expected;
   }
 
   std::vector<std::string> simpler() const override {

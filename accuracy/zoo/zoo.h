@@ -1,0 +1,33 @@
+// For tests: kernels that are known to be right or wrong, on which the gate itself is scored.
+#pragma once
+#include <string>
+#include <vector>
+
+#include "kernels/variant.h"
+
+namespace kg::zoo {
+
+struct Zoo {
+  std::vector<AnyVariant> correct, faulty;
+};
+
+void add_float_dots(Zoo& zoo);
+void add_integer_dots(Zoo& zoo);
+void add_winograd(Zoo& zoo);
+void add_row_ops(Zoo& zoo);
+
+const Zoo& all_kernels();
+
+// What the gate reports on the op's edge sweep for `seed`, or empty if nothing. It runs in a child
+// process, stops at the first failure, and leaves out the few largest shapes to save time.
+std::string first_failure(const AnyVariant& variant, std::uint64_t seed);
+
+// The same sweep on ordinary data only, judged by fixed tolerances: which of them object.
+struct Tolerance {
+  const char* name;
+  bool (*passes)(double actual, double expected, double largest_expected, Format format);
+};
+const std::vector<Tolerance>& fixed_tolerances();
+std::vector<bool> objections(const AnyVariant& variant, std::uint64_t seed);
+
+}  // namespace kg::zoo

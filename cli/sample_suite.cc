@@ -1,0 +1,66 @@
+// For tests: a user's suite, whose `subject` goes wrong in the way that SAMPLE_FAULT names.
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <string_view>
+
+#include "kernels/ops/matmul.h"
+
+namespace kg {
+namespace {
+
+using Args = Variant<MatMul, float>::Args;
+
+bool has(std::string_view fault) {
+  const char* chosen = std::getenv("SAMPLE_FAULT");
+  return chosen != nullptr && chosen == fault;
+}
+
+// Two chains that are added at the end have 1 / sqrt(2) of the error of one, and four have half.
+void multiply(const Args& x, Index chains, bool backward = false, Format operands = f32) {
+  const auto& [m, n, k] = std::tie(x.shape.m, x.shape.n, x.shape.k);
+  for (Index i = 0; i < m * n; ++i) {
+    std::array<float, 4> sums{};
+    for (Index step = 0; step < k; ++step) {
+      const Index p = backward ? k - 1 - step : step;
+      float a = x.a[i / n * k + p];
+      if (operands != f32) a = static_cast<float>(round_to(operands, a));
+      sums[step % chains] += a * x.b[p * n + i % n];
+    }
+    x.c[i] = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+  }
+}
+
+void subject(const Args& x, Context&) {
+  static int calls = 0;
+  static std::vector<std::vector<char>> leaked;
+  if (has("crash") && x.shape.n > 4) std::raise(SIGSEGV);
+  if (has("hang")) pause();
+  while (has("leak")) leaked.emplace_back(1U << 26U, 1);
+  if (has("throw")) throw std::runtime_error("no such luck");
+  if (has("chatter")) std::puts("not JSON");
+  if (has("chatter")) std::fflush(stdout);
+  multiply(x, has("drift") ? 2 : 4, has("reorder"), has("tf32") ? tf32 : f32);
+  for (Index i = 0; has("tail") && x.shape.n % 8 == 1 && x.shape.n > 1 && i < x.shape.m; ++i)
+    x.c[(i + 1) * x.shape.n - 1] = 0;
+  if (has("tires") && ++calls > 100) x.c[0] += 1;
+}
+
+const Registration kSubject =
+    Variant<MatMul, float>{.name = has("rename") ? "renamed" : "subject",
+                           .arithmetic = {.truncating = has("loosen")},
+                           .rejects = [](auto&) { return has("decline") ? "not today" : nullptr; },
+                           .run = subject};
+
+const Registration kSteady =
+    Variant<MatMul, float>{.name = "steady", .run = [](auto& x, auto&) { multiply(x, 1); }};
+
+const Registration kAbsent = Variant<MatMul, float>{
+    .name = "absent",
+    .target = {"abacus", [](std::string_view) { return std::string("no abacus here"); }},
+    .run = [](auto&, auto&) { std::abort(); }};
+
+}  // namespace
+}  // namespace kg

@@ -1,0 +1,32 @@
+// The instruction sets that each Highway body is built for. Include it before Highway.
+#pragma once
+
+// Scalable vectors cannot go in arrays, and the newer x86 targets add nothing that is used here.
+#define HWY_DISABLED_TARGETS \
+  (HWY_ALL_SVE | HWY_NEON | HWY_NEON_BF16 | HWY_SSSE3 | HWY_AVX3_ZEN4 | HWY_AVX3_SPR | HWY_AVX10_2)
+#include <hwy/targets.h>
+
+#include "kernels/target.h"
+
+namespace kg::simd {
+
+// Highway's own test, since its targets use more extensions than their names say.
+template <std::int64_t kHighwayTarget>
+constexpr Target highway_target(const Target& named) {
+  return {named.name, [](std::string_view name) {
+            return (hwy::SupportedTargets() & kHighwayTarget) != 0
+                       ? ""
+                       : "this CPU lacks " + std::string(name);
+          }};
+}
+
+}  // namespace kg::simd
+
+// Lists ENTRY(our target, Highway's name for it). VNNI adds nothing for floats.
+#if HWY_ARCH_X86
+#define KG_FLOAT_SETS(ENTRY) ENTRY(sse4, SSE4), ENTRY(avx2, AVX2), ENTRY(avx512, AVX3)
+#define KG_INT8_SETS(ENTRY) KG_FLOAT_SETS(ENTRY), ENTRY(avx512_vnni, AVX3_DL)
+#else
+#define KG_FLOAT_SETS(ENTRY) ENTRY(neon, NEON_WITHOUT_AES)
+#define KG_INT8_SETS(ENTRY) KG_FLOAT_SETS(ENTRY)
+#endif

@@ -1,0 +1,74 @@
+// What the ops share in drawing the inputs of a probe.
+#pragma once
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+#include <string_view>
+
+#include "kernels/op.h"
+
+namespace kg {
+
+struct Draw {
+  Signature signature;
+  const Numerics& numerics;
+  std::string_view probe;
+  int round;
+  Random random;
+
+  // Element i of the operand is value_at(its own random stream, i).
+  template <class ValueAt>
+  Tensor tensor(std::size_t which, ValueAt value_at) const {
+    const Operand& operand = signature.inputs[which];
+    const Random stream = random.fork(static_cast<Index>(which));
+    return Tensor::generate(operand.format, operand.size(),
+                            [&](Index i) { return static_cast<double>(value_at(stream, i)); });
+  }
+
+  // The same, but only zeros are stored as zero, and nothing is subnormal if the kernel may flush.
+  template <class ValueAt>
+  Tensor reals(std::size_t which, ValueAt value_at) const {
+    const Arithmetic& arithmetic = numerics.arithmetic;
+    const Format format = signature.inputs[which].format;
+    const double floor =
+        std::max(arithmetic.flush_to_zero ? traits(format).smallest_normal : ulp(format, 0),
+                 ulp(arithmetic.operands, 0));
+    return tensor(which, [&](const Random& stream, Index i) {
+      const double value = value_at(stream, i);
+      return value == 0 ? 0 : std::copysign(std::max(std::abs(value), floor), value);
+    });
+  }
+};
+
+inline constexpr std::array kNonFinite{std::numeric_limits<double>::quiet_NaN(),
+                                       std::numeric_limits<double>::infinity(),
+                                       -std::numeric_limits<double>::infinity()};
+
+struct Scales {
+  double input = 1, weights = 1;
+};
+
+// Makes the inputs subnormal, while their products stay far from the accumulator's underflow.
+inline Scales tiny_scales(const Numerics& numerics) {
+  if (numerics.input == f16 || numerics.weights == f16 || numerics.output == f16)
+    return {0x1p-16, 1};
+  return {0x1p-130, 0x1p30};
+}
+
+// Whether the kernel promises to compute with subnormal inputs.
+inline bool keeps_subnormals(const Numerics& numerics) {
+  const Arithmetic& arithmetic = numerics.arithmetic;
+  const auto holds = [&](Format format) {
+    return format == f64 || format == f32 || format == numerics.input;
+  };
+  return !arithmetic.flush_to_zero && holds(arithmetic.operands) && holds(arithmetic.accumulator) &&
+         holds(arithmetic.intermediates);
+}
+
+// Past this length a dense sum can stall, and no limit that would catch anything holds.
+inline bool can_bound_sum(Index terms, const Arithmetic& arithmetic) {
+  return static_cast<double>(terms) * unit_roundoff(arithmetic.accumulator) <= 0.125;
+}
+
+}  // namespace kg

@@ -1,0 +1,108 @@
+#include "kernels/rows/limit.h"
+
+#include <Eigen/Core>
+#include <algorithm>
+#include <cmath>
+
+namespace kg {
+namespace {
+
+using Row = Eigen::ArrayXd;
+
+Row to_row(std::span<const double> values) {
+  return Eigen::Map<const Row>(values.data(), std::ssize(values));
+}
+
+// The size of the summed error of rounding each term to one, or half, an ulp of their sum. Unlike
+// random rounding errors it can grow with the number of terms, when they are alike or small.
+double grid_error(const Row& terms, Format accumulator) {
+  const double whole = ulp(accumulator, terms.sum());
+  double worst = 0;
+  for (const double step : {whole, whole / 2})
+    worst = std::max(worst, std::abs(((terms / step).rint() * step - terms).sum()));
+  return worst;
+}
+
+// Equal terms round alike, so a run of c of them counts as c^2 independent ones.
+double independent_terms(const Row& outputs, double smallest) {
+  std::vector<double> live;
+  std::ranges::copy_if(outputs, std::back_inserter(live),
+                       [&](double output) { return output >= smallest; });
+  std::ranges::sort(live);
+  double terms = 0;
+  double run = 0;
+  for (std::size_t i = 0; i < live.size(); ++i) {
+    run = i > 0 && live[i] == live[i - 1] ? run + 1 : 1;
+    terms += 2 * run - 1;
+  }
+  return terms;
+}
+
+void append(const Row& x, const Row& values, const Row& sigmas, const Arithmetic& arithmetic,
+            Expectation& expected) {
+  const bool unspecified = arithmetic.non_finite_unspecified && !x.allFinite();
+  for (Index i = 0; i < values.size(); ++i) {
+    expected.values.push_back(values[i]);
+    expected.sigmas.push_back(unspecified                ? kUnspecified
+                              : std::isfinite(sigmas[i]) ? static_cast<float>(sigmas[i])
+                                                         : 0);
+  }
+}
+
+}  // namespace
+
+void expect_softmax(std::span<const double> row, const Arithmetic& arithmetic,
+                    Expectation& expected) {
+  const Row x = to_row(row);
+  const double highest = x.maxCoeff<Eigen::PropagateNaN>();
+  // Eigen's own exp is not exactly 0 at -Inf in every version.
+  const Row terms = (x - highest).unaryExpr([](double power) { return std::exp(power); });
+  const Row r = terms / terms.sum();
+
+  const double u = unit_roundoff(arithmetic.accumulator);
+  const double of_sum = u * (3 + error_growth(independent_terms(r, u), arithmetic)) +
+                        (r < u).select(r, 0).sum() +
+                        grid_error(terms, arithmetic.accumulator) / terms.sum();
+  const double narrowing = narrowing_roundoff(arithmetic);
+  const double declared = arithmetic.function_error / 2 + narrowing * (1 + std::abs(highest));
+  append(x, r, r * (of_sum + declared + (u + narrowing) * (highest - x)), arithmetic, expected);
+}
+
+void expect_norm(std::span<const double> row, const NormParameters& norm,
+                 const Arithmetic& arithmetic, Expectation& expected) {
+  const Row x = to_row(row);
+  const auto count = static_cast<double>(x.size());
+  const double mean = norm.centres ? x.mean() : 0;
+  const Row centred = x - mean;
+  const double s = 1 / std::sqrt(centred.square().mean() + norm.epsilon);
+  const Row gamma = to_row(norm.gamma);
+  const Row r =
+      norm.centres ? Row(centred * s * gamma + to_row(norm.beta)) : Row(centred * s * gamma);
+
+  const Format accumulator = arithmetic.accumulator;
+  const double u = unit_roundoff(accumulator);
+  const double narrowing = narrowing_roundoff(arithmetic);
+  const double growth =
+      error_growth(mean == 0 ? static_cast<double>((x != 0).count()) : count, arithmetic);
+  // What underflow takes: a running mean of subnormals loses its updates, all in one direction.
+  double of_mean = (growth + count / 8) * ulp(accumulator, 0);
+  if (norm.centres) {
+    of_mean += u * growth * std::sqrt(mean * mean + x.square().mean() / count) +
+               grid_error(x, accumulator) / count + u * centred.abs().maxCoeff() +
+               narrowing * x.abs().maxCoeff();
+  }
+  const double of_scale = u * (2 + growth / 2 + std::abs(mean) * s) +
+                          grid_error(centred.square(), accumulator) * s * s / (2 * count) +
+                          narrowing + arithmetic.function_error / 4;
+  double offset = s * of_mean;
+  double stretch = of_scale;
+  if (expected.shift) {
+    expected.shift->bounds.push_back(s * (count * u * std::abs(mean) + kLimitInSigmas * of_mean));
+    stretch += 10 * offset * offset;
+    offset = u * std::abs(mean) * s;
+  }
+  append(x, r, gamma.abs() * (offset + centred.abs() * s * stretch) + (u + narrowing) * r.abs(),
+         arithmetic, expected);
+}
+
+}  // namespace kg

@@ -1,0 +1,24 @@
+// The fp64 result of one row, and the error that a correct kernel may add to it. Both functions
+// append the row to `expected`. docs/accuracy.md gives the formulas.
+#pragma once
+#include <span>
+
+#include "kernels/arithmetic.h"
+#include "kernels/expectation.h"
+
+namespace kg {
+
+void expect_softmax(std::span<const double> row, const Arithmetic& arithmetic,
+                    Expectation& expected);
+
+struct NormParameters {
+  bool centres;  // Layer norm does; RMS norm does not, and has no beta.
+  double epsilon;
+  std::vector<double> gamma, beta;
+};
+
+// If `expected` has a shift, the row's bound is appended too.
+void expect_norm(std::span<const double> row, const NormParameters& norm,
+                 const Arithmetic& arithmetic, Expectation& expected);
+
+}  // namespace kg

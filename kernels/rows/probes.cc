@@ -1,0 +1,132 @@
+#include "kernels/rows/probes.h"
+
+namespace kg {
+namespace {
+
+// Too low to add to any sum of live terms.
+constexpr double kDeadLogit = -60;
+constexpr Index kLivePairs = 4;
+
+class RowDraw {
+ public:
+  RowDraw(const RowShape& shape, const Draw& draw) : columns_(shape.columns), draw_(draw) {}
+
+  Tensor logits() const {
+    const double centre = is("high") ? 120 : is("low") ? -120 : 0;
+    const bool sparse = is("sparse");
+    const bool sixteenth = is("sixteenth");
+    Tensor x = draw_.reals(kRowInput, [&](const Random& random, Index i) {
+      // The last column and every 16th before it, where a tail handled twice would count them
+      // twice.
+      const bool dead = sparse || (sixteenth && (columns_ - 1 - i % columns_ + i / columns_) %
+                                                        std::min<Index>(columns_, 16) !=
+                                                    0);
+      return dead ? kDeadLogit + random.uniform(i) : centre + 2 * random.normal(i);
+    });
+    for (Index row = 0; row < x.size() / columns_; ++row) {
+      const Random random = draw_.random.fork(~row);
+      if (sparse) {
+        for (Index live = 0; live < 2 * kLivePairs; ++live)
+          x.set(live_position(row, live), 2 * random.normal(live));
+      }
+      // An outlier overflows exp if the maximum misses it.
+      if (centre != 0 && site(row) % 2 == 1)
+        x.set(row * columns_ + swept_column(site(row) / 2), centre + 100);
+    }
+    return x;
+  }
+
+  Tensor activations() const {
+    if (is("sparse") || is("tiny")) return sparse_rows();
+    const double mean = is("large_mean") ? 200 : is("positive") ? 4 : 0;
+    const bool constant = is("constant");
+    return draw_.reals(kRowInput, [&](const Random& random, Index i) {
+      return constant ? 30 * random.normal(i / columns_) : mean + random.normal(i);
+    });
+  }
+
+  // In every other row, so that clean rows lie between them.
+  void plant_non_finite(Tensor& x) const {
+    const Index rows = x.size() / columns_;
+    for (Index row = rows == 1 ? 0 : draw_.round % 2; row < rows; row += 2) {
+      const Index count = row / 2 + draw_.round;
+      x.set(row * columns_ + swept_column(count), kNonFinite[count / 3 % 3]);
+    }
+  }
+
+ private:
+  bool is(std::string_view probe) const { return draw_.probe == probe; }
+  Index site(Index row) const { return row + draw_.round; }
+  Index swept_column(Index count) const {
+    return std::array{columns_ - 1, Index{0},
+                      draw_.random.between(count, 0, columns_ - 1)}[count % 3];
+  }
+  Index live_position(Index row, Index live) const {
+    const Index end = site(row) % 2 * (columns_ - 1);
+    return row * columns_ +
+           (live == 0 ? end : draw_.random.fork(~row).between(~live, 0, columns_ - 1));
+  }
+
+  // Opposite pairs make the mean exactly zero, which keeps the limit tight at any length.
+  Tensor sparse_rows() const {
+    const double scale = is("tiny") ? tiny_scales(draw_.numerics).input : 1;
+    Tensor x = draw_.tensor(kRowInput, [](const Random&, Index) { return 0; });
+    for (Index row = 0; row < x.size() / columns_; ++row) {
+      const Random random = draw_.random.fork(~row);
+      for (Index pair = 0; pair < kLivePairs; ++pair) {
+        const Index first = live_position(row, 2 * pair);
+        const Index second = live_position(row, 2 * pair + 1);
+        if (x[first] != 0 || x[second] != 0) continue;
+        const double value = scale * random.sign(~pair - 64) * (0.25 + 2 * random.uniform(pair));
+        x.set(second, -value);
+        x.set(first, value);
+      }
+    }
+    return x;
+  }
+
+  Index columns_;
+  const Draw& draw_;
+};
+
+}  // namespace
+
+std::vector<Probe> row_probes(RowKind kind, const RowShape& shape, const Numerics& numerics) {
+  const auto rounds = [&](Index rows_wanted) {
+    return static_cast<int>(std::clamp<Index>(rows_wanted / shape.rows, 1, 6));
+  };
+  if (!can_bound_sum(shape.columns, numerics.arithmetic)) return {{"sparse", true}};
+  std::vector<Probe> probes{{"normal", true}, {"sparse", true, rounds(2)}};
+  if (kind == RowKind::softmax) {
+    probes.insert(probes.end(),
+                  {{"sixteenth"}, {"high", false, rounds(6)}, {"low", false, rounds(6)}});
+  } else {
+    probes.push_back({"positive", true});
+    // Narrower arithmetic cannot tell such a row from its mean.
+    const Arithmetic& arithmetic = numerics.arithmetic;
+    const double roundoff =
+        std::max({unit_roundoff(arithmetic.accumulator), unit_roundoff(arithmetic.operands),
+                  unit_roundoff(arithmetic.intermediates)});
+    if (roundoff <= unit_roundoff(f32)) probes.insert(probes.end(), {{"large_mean"}, {"constant"}});
+    if (keeps_subnormals(numerics)) probes.push_back({"tiny"});
+  }
+  probes.push_back({"non_finite", false, rounds(18)});
+  return probes;
+}
+
+Inputs draw_rows(RowKind kind, const RowShape& shape, const Draw& draw) {
+  const RowDraw rows(shape, draw);
+  const Scales scales = draw.probe == "tiny" ? tiny_scales(draw.numerics) : Scales{};
+  Inputs inputs;
+  inputs.tensors.push_back(kind == RowKind::softmax ? rows.logits() : rows.activations());
+  if (draw.probe == "non_finite") rows.plant_non_finite(inputs.tensors[kRowInput]);
+  inputs.tensors.push_back(draw.reals(kGamma, [&](const Random& random, Index i) {
+    return scales.weights * random.sign(~i) * (0.5 + random.uniform(i));
+  }));
+  inputs.tensors.push_back(draw.reals(kBeta, [&](const Random& random, Index i) {
+    return scales.input * scales.weights * random.normal(i);
+  }));
+  return inputs;
+}
+
+}  // namespace kg

@@ -11,6 +11,8 @@ namespace {
 
 // With this many samples, growth of 1.25 times stands clear of chance.
 constexpr Index kDriftSamples = 4096;
+// A 16-bit output shows its accumulator only by misrounding, in about one element of a thousand.
+constexpr Index kMisroundingSamples = Index{1} << 19;
 constexpr int kMostDriftRounds = 256;
 constexpr double kDriftOperations = 4e9;
 
@@ -142,12 +144,19 @@ class CaseCheck {
   bool was_right_ = false;
 };
 
-int rounds_of(const Problem& problem, const Trial& trial, const CheckOptions& options) {
+int rounds_of(const Problem& problem, const Trial& trial, bool counts_misrounding,
+              const CheckOptions& options) {
   if (!trial.probe.drift || !options.stands_alone) return trial.probe.rounds;
   const Index samples = std::ssize(trial.expected.values) / trial.expected.outputs_per_sample;
-  const auto affordable = static_cast<Index>(kDriftOperations / (problem.operations() + 1));
-  const Index wanted =
-      std::min({(kDriftSamples + samples - 1) / samples, affordable, Index{kMostDriftRounds}});
+  // Drawing and judging an element costs about as much as a few hundred operations of a product.
+  const auto elements =
+      static_cast<double>(trial.inputs.tensors.front().size() + std::ssize(trial.expected.values));
+  const auto affordable =
+      static_cast<Index>(kDriftOperations / (problem.operations() + 200 * elements));
+  const Index rare =
+      counts_misrounding ? kMisroundingSamples / std::ssize(trial.expected.values) : 0;
+  const Index wanted = std::min({std::max((kDriftSamples + samples - 1) / samples, rare),
+                                 affordable, Index{kMostDriftRounds}});
   return std::max(trial.probe.rounds, static_cast<int>(wanted));
 }
 
@@ -161,7 +170,7 @@ void each_trial(const Op& op, const Problem& problem, const Numerics& numerics,
     for (int round = 0, rounds = 1; round < rounds; ++round) {
       if (announce) announce(-1, probe.name);
       const Trial trial = make_trial(op, problem, numerics, probe, round, options.seed);
-      rounds = rounds_of(problem, trial, options);
+      rounds = rounds_of(problem, trial, index == 0 && traits(numerics.output).bytes == 2, options);
       visit(trial, kPlacements[(index + round) % kPlacements.size()]);
     }
     ++index;

@@ -33,8 +33,8 @@ TEST(RealDrift, Fp32GrowthOfAQuarterIsFlaggedAndAReorderingIsNot) {
 }
 
 TEST(RealDrift, NarrowOutputsShowItInTheirMisrounding) {
-  EXPECT_EQ(change("f16_lanes_8", "f16_forward", "256x256:256x128"), Accuracy::worse);
-  EXPECT_EQ(change("f16_forward", "f16_backward", "256x256:256x128"), Accuracy::same);
+  EXPECT_EQ(change("f16_lanes_8", "f16_forward", "64x192:192x64"), Accuracy::worse);
+  EXPECT_EQ(change("f16_forward", "f16_backward", "64x192:192x64"), Accuracy::same);
   EXPECT_EQ(change("int8_half_away", "int8_fixed_point", "256x16:16x128"), Accuracy::worse);
 }
 

@@ -27,12 +27,15 @@ std::pair<std::string, bool> sweep_in_child(const AnyVariant& variant, std::uint
   if (child == 0) {
     const rlimit no_core{0, 0};
     setrlimit(RLIMIT_CORE, &no_core);
-    for (const std::string& text : variant.op->edges(seed)) {
-      const auto problem = parse_problem(*variant.op, text);
-      if (problem->operations() > kMostOperations || !variant.declines(*problem).empty()) continue;
-      if (!visit(*problem, static_cast<char*>(shared))) break;
-    }
-    _exit(0);
+    const auto thrown = failure_from([&] {
+      for (const std::string& text : variant.op->edges(seed)) {
+        const auto problem = parse_problem(*variant.op, text);
+        if (problem->operations() > kMostOperations || !variant.declines(*problem).empty())
+          continue;
+        if (!visit(*problem, static_cast<char*>(shared))) break;
+      }
+    });
+    _exit(thrown ? 1 : 0);
   }
   int status = 0;
   waitpid(child, &status, 0);

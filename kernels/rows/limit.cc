@@ -83,7 +83,7 @@ void expect_norm(std::span<const double> row, const NormParameters& norm,
   const double u = unit_roundoff(accumulator);
   const double narrowing = narrowing_roundoff(arithmetic);
   const double growth =
-      error_growth(mean == 0 ? static_cast<double>((x != 0).count()) : count, arithmetic);
+      error_growth(norm.centres ? count : static_cast<double>((x != 0).count()), arithmetic);
   // What underflow takes: a running mean of subnormals loses its updates, all in one direction.
   double of_mean = (growth + count / 8) * ulp(accumulator, 0);
   if (norm.centres) {

@@ -67,7 +67,7 @@ class RowDraw {
            (live == 0 ? end : draw_.random.fork(~row).between(~live, 0, columns_ - 1));
   }
 
-  // Opposite pairs make the mean exactly zero, which keeps the limit tight at any length.
+  // Few terms keep the limit tight at any length. They come in opposite pairs, for a mean of zero.
   Tensor sparse_rows() const {
     const double scale = is("tiny") ? tiny_scales(draw_.numerics).input : 1;
     Tensor x = draw_.tensor(kRowInput, [](const Random&, Index) { return 0; });
@@ -96,7 +96,9 @@ std::vector<Probe> row_probes(RowKind kind, const RowShape& shape, const Numeric
     return static_cast<int>(std::clamp<Index>(rows_wanted / shape.rows, 1, 6));
   };
   if (!can_bound_sum(shape.columns, numerics.arithmetic)) return {{"sparse", true}};
-  std::vector<Probe> probes{{"normal", true}, {"sparse", true, rounds(2)}};
+  std::vector<Probe> probes{{"normal", true}};
+  // Centring makes a sparse row dense, and a correct running variance loses its many tiny updates.
+  if (kind != RowKind::layer_norm) probes.push_back({"sparse", true, rounds(2)});
   if (kind == RowKind::softmax) {
     probes.insert(probes.end(),
                   {{"sixteenth"}, {"high", false, rounds(6)}, {"low", false, rounds(6)}});

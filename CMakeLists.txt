@@ -20,6 +20,9 @@ check_language(CUDA)
 if(CMAKE_CUDA_COMPILER)
   set(CMAKE_CUDA_STANDARD 20)
   enable_language(CUDA)
+  # Debian 12's CMake is one patch release too old to know this flag.
+  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+  set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
 endif()
 
 find_package(benchmark REQUIRED)

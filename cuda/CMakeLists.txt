@@ -1,7 +1,7 @@
 add_unit_tests(cuda_test LIBRARIES kernelgate_kernels SOURCES cudnn_filter_test.cc)
 
 if(NOT CMAKE_CUDA_COMPILER)
-  left_out("the CUDA variants, which need nvcc")
+  left_out("the CUDA variants, which need an nvcc that accepts this C++ compiler")
   return()
 endif()
 

@@ -72,8 +72,9 @@ class CaseCheck {
     }
     stage.run(kOtherPoison);
     if (!repeats(stage, digest_)) {
-      return report({.kind = FailureKind::unwritten_output,
-                     .message = "the result depends on what the output or workspace held before"});
+      return report(
+          {.kind = FailureKind::unwritten_output,
+           .message = "the result depends on what the output, workspace or heap held before"});
     }
     report_all(stage.damage());
   }

@@ -1,6 +1,7 @@
 #include "accuracy/stage.h"
 
 #include <fmt/format.h>
+#include <malloc.h>
 
 #include <cfenv>
 #include <cstring>
@@ -22,6 +23,16 @@ std::uint64_t fp_controls(const std::fenv_t& state) {
   return state.__fpcr;
 #endif
 }
+
+// While it lives, malloc fills what it returns, apart from small blocks that a thread has cached.
+class PoisonedHeap {
+ public:
+  // glibc takes the complement of the low byte, and reads 0 as off.
+  explicit PoisonedHeap(std::byte poison) { mallopt(M_PERTURB, 0x100 + static_cast<int>(~poison)); }
+  PoisonedHeap(const PoisonedHeap&) = delete;
+  PoisonedHeap& operator=(const PoisonedHeap&) = delete;
+  ~PoisonedHeap() { mallopt(M_PERTURB, 0); }
+};
 
 bool same_bytes(std::span<const std::byte> a, std::span<const std::byte> b) {
   return a.empty() || std::memcmp(a.data(), b.data(), a.size()) == 0;
@@ -86,6 +97,7 @@ void Stage::run(std::byte poison) {
   poison_ = poison;
   operands_.back().buffer.fill(poison);
   for (const Buffer& workspace : workspaces_) workspace.fill(poison);
+  const PoisonedHeap heap(poison);
   keeping_fp_state([&] { device_.call(call_); });
 }
 

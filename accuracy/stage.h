@@ -27,7 +27,7 @@ class Stage final : public Context {
   Stage& operator=(const Stage&) = delete;
   ~Stage() override = default;
 
-  // Fills the output and workspace with `poison`, and calls the kernel once.
+  // Fills the output, workspace and fresh heap with `poison`, and calls the kernel once.
   void run(std::byte poison = kPoison);
   // The same on different data at the same addresses, which it then restores.
   void run_on_other_data();

@@ -70,6 +70,28 @@ TEST(Stage, NoticesWritesBetweenStridedRows) {
               testing::Contains(testing::Field(&Failure::kind, FailureKind::out_of_bounds)));
 }
 
+TEST(Stage, OneWrongElementShowsInAnOutputThatIsOnlySampled) {
+  const auto outer_product = [](Index wrong) {
+    return erase_types(Variant<MatMul, float>{.name = "outer", .run = [wrong](auto& x, Context&) {
+                                                for (Index i = 0; i < x.shape.m; ++i) {
+                                                  std::transform(
+                                                      x.b, x.b + x.shape.n, x.c + i * x.shape.n,
+                                                      [a = x.a[i]](float b) { return a * b; });
+                                                }
+                                                if (wrong != 0) x.c[wrong] = -x.c[wrong];
+                                              }});
+  };
+  static_assert(Index{16400} * 8192 > kMostFullyCheckedOutputs);
+  const AnyVariant right = outer_product(0);
+  const AnyVariant faulty = outer_product(10'000);
+  const auto results =
+      check(*parse_problem(MatMul::op(), "16400x1:1x8192"),
+            std::array{Candidate{&right}, Candidate{&faulty}}, {.stands_alone = false});
+  EXPECT_THAT(results[0].failures, IsEmpty());
+  EXPECT_THAT(results[1].failures, testing::ElementsAre(testing::Field(
+                                       &Failure::message, testing::HasSubstr("checksum"))));
+}
+
 TEST(Stage, VariantsWithTheSameInputsShareEachReference) {
   const AnyVariant variant = blocked_conv(Layout::nchw, 1);
   const auto problem = parse_problem(Conv::op(), "mb1ic1oc1iw9kw1");

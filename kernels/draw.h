@@ -45,15 +45,22 @@ inline constexpr std::array kNonFinite{std::numeric_limits<double>::quiet_NaN(),
                                        std::numeric_limits<double>::infinity(),
                                        -std::numeric_limits<double>::infinity()};
 
+// The one float format whose range is narrower than fp32's.
+inline bool uses_f16(const Numerics& numerics) {
+  const Arithmetic& arithmetic = numerics.arithmetic;
+  return std::ranges::count(
+             std::array{numerics.input, numerics.weights, numerics.output, arithmetic.operands,
+                        arithmetic.intermediates, arithmetic.accumulator},
+             f16) != 0;
+}
+
 struct Scales {
   double input = 1, weights = 1;
 };
 
 // Makes the inputs subnormal, while their products stay far from the accumulator's underflow.
 inline Scales tiny_scales(const Numerics& numerics) {
-  if (numerics.input == f16 || numerics.weights == f16 || numerics.output == f16)
-    return {0x1p-16, 1};
-  return {0x1p-130, 0x1p30};
+  return uses_f16(numerics) ? Scales{0x1p-16, 1} : Scales{0x1p-130, 0x1p30};
 }
 
 // Whether the kernel promises to compute with subnormal inputs.

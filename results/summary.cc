@@ -98,6 +98,7 @@ class Row {
 std::string summary_table(const Diff& diff) {
   std::map<std::pair<std::string, std::string>, Row> rows;
   for (const CaseDiff& one : diff.cases) {
+    if (one.head == nullptr && one.outcome == Outcome::pass) continue;
     const Record& record = one.head != nullptr ? *one.head : *one.base;
     rows[{record.op, record.precision}].add(one);
   }

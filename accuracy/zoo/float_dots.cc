@@ -190,6 +190,9 @@ std::vector<Recipe> faulty_arithmetic() {
        })},
       {"clips_infinity", [](Terms terms) { return std::clamp(forward(terms), -3e38F, 3e38F); }},
       {"starts_from_epsilon", [](Terms terms) { return 1e-20F + forward(terms); }},
+      {"limits_inputs", folded([](float sum, Term t) {
+         return sum + (std::isfinite(t.x) ? std::clamp(t.x, -6e4F, 6e4F) : t.x) * t.w;
+       })},
       {"scaled_slightly", [](Terms terms) { return forward(terms) * (1 + 0x1p-18F); }},
       {.name = "drops_bias",
        .finish = [](float sum, float, const Epilogue& e) { return e.activate(sum); }},
@@ -265,6 +268,11 @@ std::vector<Recipe> faulty_state() {
                                            })},
           {.name = "trusts_workspace",
            .wrap = then([](const Call& c) { c.y[0] += *c.context.workspace<float>(1); })},
+          {.name = "trusts_malloc", .wrap = then([](const Call& c) {
+                                      const auto scratch =
+                                          std::make_unique_for_overwrite<float[]>(100'000);
+                                      c.y[0] += *static_cast<volatile float*>(&scratch[50'000]);
+                                    })},
           {.name = "overruns_workspace",
            .wrap = then([](const Call& c) { c.context.workspace<float>(5)[5] = 1; })},
           {.name = "throws_on_one_column",

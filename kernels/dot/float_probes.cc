@@ -54,6 +54,8 @@ Inputs draw_reals(const DrawRequest& request) {
   const double dense = normaliser(request.geometry.typical_depth());
   Scales scales{positive ? dense : 1, sparse ? 0.5 : dense};
   if (tiny) scales = tiny_scales(request.numerics);
+  // Large inputs against small weights show a kernel that passes through a narrow range.
+  if (sparse && !tiny && !uses_f16(request.numerics)) scales = {0x1p24, 0x1p-25};
 
   const auto draw = [&](DotOperand which, double scale) {
     const bool has_gaps = sparse && which == kInput;

@@ -9,6 +9,7 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${KERNELGATE_WERROR})
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
@@ -37,13 +38,17 @@ find_path(XXHASH_INCLUDE xxhash.h REQUIRED)
 
 # No fused multiply-add unless the code asks for one, so that probes have the same bits everywhere.
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-ffp-contract=off>")
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
 add_link_options(LINKER:--as-needed)
 
 # The command and the built-in suites, without the tests.
 add_custom_target(programs)
+function(add_built_in_suite name)
+  kernelgate_add_suite(${name} SOURCES ${ARGN})
+  add_dependencies(programs ${name})
+endfunction()
 
 enable_testing()
-include(GoogleTest)
 include(cmake/suite.cmake)
 include(cmake/tests.cmake)
 
@@ -57,3 +62,4 @@ endfunction()
 foreach(folder kernels accuracy bench results driver cli cpu cuda)
   add_subdirectory(${folder})
 endforeach()
+include(cmake/install.cmake)

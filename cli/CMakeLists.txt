@@ -8,8 +8,9 @@ add_dependencies(programs kernelgate)
 
 add_library(kernelgate_suite_main STATIC benchmark_runner.cc suite_main.cc test_runner.cc)
 target_link_libraries(kernelgate_suite_main PUBLIC kernelgate_arguments GTest::gtest)
+add_library(kernelgate::suite ALIAS kernelgate_suite_main)
 
-kernelgate_add_suite(sample_suite SOURCES sample_suite.cc)
+kernelgate_add_suite(sample_suite SOURCES sample_suite.cc NO_TESTS)
 set_target_properties(sample_suite PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 add_unit_tests(command_test LIBRARIES kernelgate_results SOURCES command_test.cc)
 add_dependencies(command_test programs sample_suite)

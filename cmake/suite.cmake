@@ -1,12 +1,19 @@
-# kernelgate_add_suite(name SOURCES file...) makes a suite: the variants that those files register,
-# with the runners. Objects are linked directly, since an archive would drop their registrations.
+include(GoogleTest)
+
+# kernelgate_add_suite(name SOURCES file... [NO_TESTS]) makes a suite: the variants that those files
+# register, with the runners, and a CTest test for each default case. Registrations must be among
+# the sources, since the linker would drop them from an archive.
 function(kernelgate_add_suite name)
-  cmake_parse_arguments(PARSE_ARGV 1 suite "" "" SOURCES)
+  cmake_parse_arguments(PARSE_ARGV 1 suite NO_TESTS "" SOURCES)
   string(TOUPPER "${CMAKE_BUILD_TYPE}" type)
   set(build "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION} ${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${type}}")
   set(build_file ${CMAKE_CURRENT_BINARY_DIR}/${name}_build.cc)
   file(CONFIGURE OUTPUT ${build_file} @ONLY CONTENT
     "namespace kg {\nextern const char* const kSuiteBuild = R\"kg(@build@)kg\";\n}\n")
   add_executable(${name} ${suite_SOURCES} ${build_file})
-  target_link_libraries(${name} PRIVATE kernelgate_suite_main)
+  target_link_libraries(${name} PRIVATE kernelgate::suite)
+  if(NOT suite_NO_TESTS)
+    gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+      WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  endif()
 endfunction()

@@ -7,11 +7,3 @@ function(add_unit_tests name)
   target_compile_options(${name} PRIVATE -O1)  # Halves their compile time.
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
 endfunction()
-
-# A built-in suite, with a CTest test for each of its default cases.
-function(add_built_in_suite name)
-  kernelgate_add_suite(${name} SOURCES ${ARGN})
-  add_dependencies(programs ${name})
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
-    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-endfunction()

@@ -46,12 +46,14 @@ class Sweep {
 
   void add_tails() {
     const Random random(seed_);
-    for (Index size = 1; size <= 34; ++size) {
+    for (Index size = 1; size <= 66; ++size) {
       const Index few = random.between(size, 1, 5);
-      const Index kernel = size % 2 * 2 + 1;
-      add(1, {1, size, few}, {usual(2, kernel), usual(3, kernel)});
-      add(1, {1, few, size}, {usual(2, kernel), usual(3, kernel)});
-      add(1, {size, 1, 1}, {usual(2, 3), usual(few + 1, 3)});
+      // With one tap, the sum itself takes every length.
+      for (Index kernel = 1; kernel <= (size <= 34 ? 3 : 1); kernel += 2) {
+        add(1, {1, size, few}, {usual(2, kernel), usual(3, kernel)});
+        add(1, {1, few, size}, {usual(2, kernel), usual(3, kernel)});
+      }
+      if (size <= 34) add(1, {size, 1, 1}, {usual(2, 3), usual(few + 1, 3)});
       if (size <= 18) add(1, {1, few, 3}, {usual(19 - size, 3), usual(size, 3)});
     }
     const Levels channels = varied({1, 8, 15, 17, 33, 65}, seed_);

@@ -1,0 +1,10 @@
+cmake_minimum_required(VERSION 3.25)
+project(own_kernels LANGUAGES CXX)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+enable_testing()
+find_package(kernelgate REQUIRED)
+kernelgate_add_suite(own_suite SOURCES kernels.cc register.cc)

@@ -111,9 +111,8 @@ class Judge {
 
 // Takes out the multiple of the shift's direction that leaves every element of the row most room.
 // A least-squares fit would follow the rounding of a narrow output, and push others past the limit.
-void remove_shift(const Expectation& expected, Index first, Format format,
+void remove_shift(const RowShift& shift, const Expectation& expected, Index first, Format format,
                   std::span<double> actual) {
-  const RowShift& shift = *expected.shift;
   const double bound = shift.bounds[first / std::ssize(actual)];
   double lowest = -bound;
   double highest = bound;
@@ -158,7 +157,7 @@ Judgement judge(TensorView actual, const Expectation& expected, const Operand& o
       for (Index i = 0; i < std::ssize(chunk); ++i)
         chunk[i] = actual[expected.positions[first + i]];
     }
-    if (expected.shift) remove_shift(expected, first, actual.format, chunk);
+    if (expected.shift) remove_shift(*expected.shift, expected, first, actual.format, chunk);
     tally.add(first, chunk);
   }
   Judgement judgement = tally.finish();

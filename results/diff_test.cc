@@ -166,8 +166,8 @@ TEST(Accept, ChangesOnlyWhatTheRunCovers) {
   const Acceptance counts = accept(
       run_of({untimed, not_run(record("absent"), Status::unavailable), record("b")}), baseline);
   EXPECT_THAT(counts, testing::FieldsAre(1, 1, 0, 1));
-  std::vector<std::string> variants;
-  for (const Record& line : baseline.records) variants.push_back(line.variant);
+  std::vector<std::string> variants(baseline.records.size());
+  std::ranges::transform(baseline.records, variants.begin(), &Record::variant);
   ASSERT_THAT(variants, testing::ElementsAre("a", "absent", "b", "v"));
   EXPECT_EQ(baseline.records[3].figures[0].rms, 0.3);
   EXPECT_EQ(baseline.records[3].time_ns, 100);

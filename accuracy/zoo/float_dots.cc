@@ -271,6 +271,7 @@ std::vector<Recipe> faulty_state() {
           {.name = "trusts_malloc", .wrap = then([](const Call& c) {
                                       const auto scratch =
                                           std::make_unique_for_overwrite<float[]>(100'000);
+                                      // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign)
                                       c.y[0] += *static_cast<volatile float*>(&scratch[50'000]);
                                     })},
           {.name = "overruns_workspace",

@@ -33,7 +33,8 @@ Allowed DotLimit::real(DotSums sums, Index channel) const {
   const double value = epilogue_.activate(sum);
   if (exact_) return {round_to(numerics_.output, value), 0};
   if (!std::isfinite(sum)) {
-    return {value, numerics_.arithmetic.non_finite_unspecified ? double{kUnspecified} : 0};
+    const float sigma = numerics_.arithmetic.non_finite_unspecified ? kUnspecified : 0.0F;
+    return {value, sigma};
   }
   const double growth = error_growth(sums.terms + (bias != 0 ? 1 : 0), numerics_.arithmetic);
   const double magnitude = std::sqrt(sum * sum + sums.squares + bias * bias);

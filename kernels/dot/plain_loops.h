@@ -7,18 +7,22 @@
 
 namespace kg {
 
+// Which matrix of an operand with batch sizes `own` belongs to matrix `batch` of the output.
+inline Index matrix_of(const MatMulShape& s, const std::vector<Index>& own, Index batch) {
+  const std::vector<Index> sizes = s.c_batch();
+  Index matrix = 0;
+  for (Index dim = 0, inner = s.batches(); dim < std::ssize(sizes); ++dim) {
+    inner /= sizes[dim];
+    matrix = matrix * own[dim] + (own[dim] == 1 ? 0 : batch / inner % sizes[dim]);
+  }
+  return matrix;
+}
+
 template <class Term>
 void each_term(const MatMulShape& s, Term term) {
-  const std::vector<Index> sizes = s.c_batch();
   for (Index batch = 0; batch < s.batches(); ++batch) {
-    Index a = 0;
-    Index b = 0;
-    for (Index dim = 0, inner = s.batches(); dim < std::ssize(sizes); ++dim) {
-      inner /= sizes[dim];
-      const Index at = batch / inner % sizes[dim];
-      a = a * s.a_batch[dim] + (s.a_batch[dim] == 1 ? 0 : at);
-      b = b * s.b_batch[dim] + (s.b_batch[dim] == 1 ? 0 : at);
-    }
+    const Index a = matrix_of(s, s.a_batch, batch);
+    const Index b = matrix_of(s, s.b_batch, batch);
     for (Index i = 0; i < s.m; ++i) {
       for (Index p = 0; p < s.k; ++p) {
         for (Index j = 0; j < s.n; ++j) {

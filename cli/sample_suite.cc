@@ -34,7 +34,9 @@ void multiply(const Args& x, Index chains, bool backward = false, Format operand
 }
 
 void subject(const Args& x, Context&) {
-  static int calls = 0;
+  static float last_result = 0;
+  // Checks poison the output first, so only timed calls find their own result in it.
+  const bool is_timed = x.c[0] == last_result;
   static std::vector<std::vector<char>> leaked;
   if (has("crash") && x.shape.n > 4) std::raise(SIGSEGV);
   if (has("hang")) pause();
@@ -45,7 +47,8 @@ void subject(const Args& x, Context&) {
   multiply(x, has("drift") ? 2 : 4, has("reorder"), has("tf32") ? tf32 : f32);
   for (Index i = 0; has("tail") && x.shape.n % 8 == 1 && x.shape.n > 1 && i < x.shape.m; ++i)
     x.c[(i + 1) * x.shape.n - 1] = 0;
-  if (has("tires") && ++calls > 100) x.c[0] += 1;
+  if (has("tires") && is_timed) x.c[0] += 1;
+  last_result = x.c[0];
 }
 
 const Registration kSubject =

@@ -4,11 +4,11 @@
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/empty.cc CONTENT "")
 add_library(kernelgate_shared SHARED ${PROJECT_BINARY_DIR}/empty.cc)
 set(parts suite_main arguments driver results bench accuracy kernels)
-list(TRANSFORM parts PREPEND kernelgate_)
-list(JOIN parts "," whole)
-target_link_libraries(kernelgate_shared PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,${whole}>")
-set_target_properties(kernelgate_shared PROPERTIES OUTPUT_NAME kernelgate INSTALL_RPATH "$ORIGIN"
-  LINK_LIBRARY_OVERRIDE "WHOLE_ARCHIVE;${parts}")
+# By hand, since CMake 3.25 refuses WHOLE_ARCHIVE for archives that depend on each other.
+list(TRANSFORM parts REPLACE ".+" "$<TARGET_FILE:kernelgate_\\0>")
+target_link_options(kernelgate_shared PRIVATE -Wl,--whole-archive ${parts} -Wl,--no-whole-archive)
+target_link_libraries(kernelgate_shared PRIVATE kernelgate_suite_main)
+set_target_properties(kernelgate_shared PROPERTIES OUTPUT_NAME kernelgate INSTALL_RPATH "$ORIGIN")
 
 get_target_property(programs programs MANUALLY_ADDED_DEPENDENCIES)
 set_target_properties(${programs} PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/kernelgate")

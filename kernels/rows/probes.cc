@@ -16,11 +16,7 @@ class RowDraw {
     const bool sparse = is("sparse");
     const bool sixteenth = is("sixteenth");
     Tensor x = draw_.reals(kRowInput, [&](const Random& random, Index i) {
-      // The last column and every 16th before it, where a tail handled twice would count them
-      // twice.
-      const bool dead = sparse || (sixteenth && (columns_ - 1 - i % columns_ + i / columns_) %
-                                                        std::min<Index>(columns_, 16) !=
-                                                    0);
+      const bool dead = sparse || (sixteenth && !is_sixteenth(i));
       return dead ? kDeadLogit + random.uniform(i) : centre + 2 * random.normal(i);
     });
     for (Index row = 0; row < x.size() / columns_; ++row) {
@@ -56,6 +52,12 @@ class RowDraw {
 
  private:
   bool is(std::string_view probe) const { return draw_.probe == probe; }
+  // Counted back from the last column, and one further in each row, so that every lane of a tail is
+  // live in some row.
+  bool is_sixteenth(Index i) const {
+    const Index from_end = columns_ - 1 - i % columns_;
+    return (from_end + i / columns_) % std::min<Index>(columns_, 16) == 0;
+  }
   Index site(Index row) const { return row + draw_.round; }
   Index swept_column(Index count) const {
     return std::array{columns_ - 1, Index{0},

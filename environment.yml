@@ -17,6 +17,8 @@ dependencies:
   - rapidjson=1.1.0.post20250205
   - tomlplusplus=3.3.0
   - xxhash=0.8.3
+  - libsqlite=3.54.1
   - clang=22.1.5
   - clang-tools=22.1.0
   - shellcheck=0.11.0
+  - actionlint=1.7.12

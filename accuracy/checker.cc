@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "accuracy/judge.h"
+#include "kernels/given.h"
 
 namespace kg {
 namespace {
@@ -147,7 +148,9 @@ class CaseCheck {
 
 int rounds_of(const Problem& problem, const Trial& trial, bool counts_misrounding,
               const CheckOptions& options) {
-  if (!trial.probe.drift || !options.stands_alone) return trial.probe.rounds;
+  if (!trial.probe.drift || !options.stands_alone || trial.probe.name == kGivenProbe) {
+    return trial.probe.rounds;
+  }
   const Index samples = std::ssize(trial.expected.values) / trial.expected.outputs_per_sample;
   // Drawing and judging an element costs about as much as a few hundred operations of a product.
   const auto elements =

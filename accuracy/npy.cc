@@ -3,10 +3,142 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <cstring>
 #include <fstream>
+#include <iterator>
+#include <regex>
+#include <sstream>
 #include <stdexcept>
+#include "kernels/error.h"
 
 namespace kg {
+namespace {
+
+constexpr std::string_view kMagic = "\x93NUMPY";
+constexpr Index kLongestHeader = 4096;
+
+class Reader {
+ public:
+  explicit Reader(const std::filesystem::path& path) : path_(path), file_(path, std::ios::binary) {
+    std::error_code error;
+    left_ = static_cast<Index>(std::filesystem::file_size(path, error));
+    if (error || !file_) refuse("cannot read it: " + (error ? error.message() : "no permission"));
+  }
+
+  [[noreturn]] void refuse(std::string_view cause) const {
+    throw InputError(fmt::format("{}: {}", path_.string(), cause));
+  }
+
+  std::string take(Index bytes) {
+    if (bytes > left_) refuse("the file is truncated");
+    std::string data(bytes, '\0');
+    if (!file_.read(data.data(), bytes)) refuse("cannot read it");
+    left_ -= bytes;
+    return data;
+  }
+
+  // All that is left, which must be exactly these elements.
+  std::string elements(const std::vector<Index>& dims, Index width) {
+    const Index bytes = product(dims) * width;
+    if (bytes != left_) {
+      refuse(fmt::format("{} bytes of data, but the shape [{}] needs {}", left_,
+                         fmt::join(dims, ", "), bytes));
+    }
+    return take(bytes);
+  }
+
+ private:
+  std::filesystem::path path_;
+  std::ifstream file_;
+  Index left_ = 0;
+};
+
+template <class T>
+std::vector<double> widen(const std::string& data) {
+  std::vector<T> typed(data.size() / sizeof(T));
+  std::memcpy(typed.data(), data.data(), data.size());
+  return {typed.begin(), typed.end()};
+}
+
+std::vector<double> widen(const std::string& data, Format format) {
+  if (format == f64) return widen<double>(data);
+  std::vector<double> values(data.size() / traits(format).bytes);
+  decode(format, data.data(), std::ssize(values), values.data());
+  return values;
+}
+
+// `type` is as in "f4".
+Array typed_values(const std::string& data, const std::string& type, const Reader& reader) {
+  static const std::map<std::string, Format> kFormats{{"f8", f64}, {"f4", f32}, {"f2", f16},
+                                                      {"i4", s32}, {"i1", s8},  {"u1", u8}};
+  if (kFormats.contains(type)) return {kFormats.at(type), {}, widen(data, kFormats.at(type))};
+  if (type == "i8") return {s32, {}, widen<std::int64_t>(data)};
+  if (type == "u8") return {s32, {}, widen<std::uint64_t>(data)};
+  if (type == "u4") return {s32, {}, widen<std::uint32_t>(data)};
+  if (type == "i2") return {s32, {}, widen<std::int16_t>(data)};
+  if (type == "u2") return {s32, {}, widen<std::uint16_t>(data)};
+  reader.refuse(fmt::format("there is no element type {}", type));
+}
+
+std::vector<double> from_column_major(const Array& array) {
+  std::vector<double> values(array.values.size());
+  for (Index stored = 0; stored < std::ssize(values); ++stored) {
+    Index position = 0;
+    Index rest = stored;
+    for (const Index size : array.dims) {
+      position = position * size + rest % size;
+      rest /= size;
+    }
+    values[position] = array.values[stored];
+  }
+  return values;
+}
+
+}  // namespace
+
+Array read_npy(const std::filesystem::path& path) {
+  Reader reader(path);
+  const std::string start = reader.take(std::ssize(kMagic) + 2);
+  if (!start.starts_with(kMagic)) reader.refuse("not a .npy file");
+  const std::string digits = reader.take(start[kMagic.size()] == 1 ? 2 : 4);
+  Index length = 0;
+  for (auto digit = digits.rbegin(); digit != digits.rend(); ++digit)
+    length = length * 256 + static_cast<unsigned char>(*digit);
+  if (length > kLongestHeader)
+    reader.refuse(fmt::format("a header has at most {} bytes", kLongestHeader));
+  const std::string header = reader.take(length);
+  const auto field = [&](const char* key, const char* value, const char* expected) {
+    std::smatch match;
+    if (!std::regex_search(header, match,
+                           std::regex(fmt::format(R"(['"]{}['"] *: *{})", key, value)))) {
+      reader.refuse(fmt::format("'{}' must be {}", key, expected));
+    }
+    return match.str(1);
+  };
+  const std::string type =
+      field("descr", R"(['"]([<>|=][fiu][1248])['"])", "a float or integer type");
+  std::string shape =
+      field("shape", R"(\(((?: *[1-9]\d{0,8} *(?:,|(?=\))))*) *\))", "a tuple of positive sizes");
+  std::ranges::replace(shape, ',', ' ');
+  std::istringstream sizes(shape);
+  std::vector<Index> dims{std::istream_iterator<Index>(sizes), {}};
+  if (dims.empty()) dims = {1};
+
+  const Index width = type[2] - '0';
+  std::string data = reader.elements(dims, width);
+  for (auto at = data.begin(); type[0] == '>' && at != data.end(); at += width)
+    std::reverse(at, at + width);
+  Array array = typed_values(data, type.substr(1), reader);
+  array.dims = std::move(dims);
+  if (field("fortran_order", "(True|False)", "True or False") == "True")
+    array.values = from_column_major(array);
+  return array;
+}
+
+Array read_raw(const std::filesystem::path& path, Format format, std::vector<Index> dims) {
+  std::vector<double> values = widen(Reader(path).elements(dims, traits(format).bytes), format);
+  return {format, std::move(dims), std::move(values)};
+}
 
 void write_npy(const std::filesystem::path& path, TensorView tensor, std::span<const Index> dims) {
   Tensor widened;
@@ -20,7 +152,7 @@ void write_npy(const std::filesystem::path& path, TensorView tensor, std::span<c
   // With the ten bytes before it and its newline, the header fills a multiple of 64.
   header.append(63 - (10 + header.size()) % 64, ' ').push_back('\n');
   std::ofstream file(path, std::ios::binary);
-  file << "\x93NUMPY\x01" << '\0' << static_cast<char>(header.size() % 256)
+  file << kMagic << '\1' << '\0' << static_cast<char>(header.size() % 256)
        << static_cast<char>(header.size() / 256) << header;
   file.write(reinterpret_cast<const char*>(tensor.data), std::ssize(tensor.bytes()));
   if (!file.flush()) throw std::runtime_error("cannot write " + path.string());

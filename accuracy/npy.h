@@ -1,13 +1,20 @@
-// NumPy's .npy format, version 1.0. bf16 is written as float32, since NumPy lacks it.
+// NumPy's .npy format, and bare elements.
 #pragma once
 #include <filesystem>
 #include <span>
 
-#include "kernels/tensor.h"
+#include "kernels/given.h"
 
 namespace kg {
 
-// Also takes f64 data. Throws if the file cannot be written.
+// Floats and integers of up to 64 bits, in either byte order and either memory order. Integers of
+// a type that no tensor has are marked s32. Throws InputError.
+Array read_npy(const std::filesystem::path& path);
+// A file of nothing but elements, row-major and in the machine's byte order. Throws InputError.
+Array read_raw(const std::filesystem::path& path, Format format, std::vector<Index> dims);
+
+// Version 1.0. Also takes f64 data; bf16 is written as float32, since NumPy lacks it. Throws if the
+// file cannot be written.
 void write_npy(const std::filesystem::path& path, TensorView tensor, std::span<const Index> dims);
 
 }  // namespace kg

@@ -1,7 +1,5 @@
 add_library(kernelgate_bench STATIC timing.cc)
 target_link_libraries(kernelgate_bench PUBLIC kernelgate_accuracy benchmark::benchmark)
 
-add_executable(reference_benchmark reference_benchmark.cc)
-set_target_properties(reference_benchmark PROPERTIES
-  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-target_link_libraries(reference_benchmark PRIVATE kernelgate_kernels benchmark::benchmark_main)
+add_benchmark(reference_benchmark SOURCES reference_benchmark.cc
+  LIBRARIES kernelgate_kernels benchmark::benchmark_main)

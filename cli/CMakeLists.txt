@@ -2,17 +2,21 @@ add_library(kernelgate_arguments STATIC arguments.cc)
 target_compile_definitions(kernelgate_arguments PRIVATE KG_VERSION="${PROJECT_VERSION}")
 target_link_libraries(kernelgate_arguments PUBLIC kernelgate_driver PRIVATE CLI11::CLI11)
 
-add_executable(kernelgate command_main.cc)
+add_executable(kernelgate command_main.cc init.cc)
 target_link_libraries(kernelgate PRIVATE kernelgate_arguments)
-add_dependencies(programs kernelgate)
+add_executable(kernelgate::command ALIAS kernelgate)
 
 add_library(kernelgate_suite_main STATIC benchmark_runner.cc suite_main.cc test_runner.cc)
 target_link_libraries(kernelgate_suite_main PUBLIC kernelgate_arguments GTest::gtest)
 add_library(kernelgate::suite ALIAS kernelgate_suite_main)
 
+if(NOT PROJECT_IS_TOP_LEVEL)
+  return()
+endif()
+
 kernelgate_add_suite(sample_suite SOURCES sample_suite.cc NO_TESTS)
 set_target_properties(sample_suite PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-add_unit_tests(command_test LIBRARIES kernelgate_results SOURCES command_test.cc)
+add_unit_tests(command_test LIBRARIES kernelgate_driver SOURCES command_test.cc)
 add_dependencies(command_test programs sample_suite)
 target_compile_definitions(command_test PRIVATE
   KG_COMMAND="$<TARGET_FILE:kernelgate>" KG_SAMPLE_SUITE="$<TARGET_FILE:sample_suite>")

@@ -42,6 +42,9 @@ void add_running(CLI::App& app, Selection& selection) {
   app.add_option("--timeout", selection.timeout,
                  "Seconds for one step of a kernel (default: by size)")
       ->check(CLI::Range(0.01, 1e7));
+  app.add_option("--tensor", selection.tensors, "Your own data for an input of the one --shape")
+      ->type_name("NAME=FILE.npy")
+      ->allow_extra_args(false);
   app.add_flag("--no-timing", selection.no_timing, "Check only");
 }
 
@@ -50,7 +53,7 @@ void add_choosing(CLI::App& app, Selection& selection) {
   app.add_option("--variant", selection.variants, "Variants whose name matches")
       ->type_name("REGEX");
   app.add_option("--workload", selection.workloads,
-                 "A built-in workload (default: edges and smoke)")
+                 "A workload (default: from the config, or edges and smoke)")
       ->allow_extra_args(false);
   add_paths(app, "--shapes", selection.shape_files, "A benchdnn shape file; needs --op");
   app.add_option("--shape", selection.shapes, "One descriptor; needs --op")
@@ -87,6 +90,7 @@ std::optional<Arguments> parse_command_line(int argc, char** argv) {
     sub.add_flag("--json", arguments.json, "Print one JSON object");
     return sub;
   };
+  add(Command::init, "init", "Write a starting kernelgate.toml and registration");
   CLI::App& list = add(Command::list, "list", "List cases, and why any cannot run here");
   CLI::App& run = add(Command::run, "run", "Check cases, then time them");
   CLI::App& accept = add(Command::accept, "accept", "Make a run's values the baseline");
@@ -114,6 +118,7 @@ std::optional<Arguments> parse_command_line(int argc, char** argv) {
       ->type_name("SECONDS")
       ->check(CLI::Range(0.01, 1e7));
   add_config(accept, selection);
+  add_config(diff, selection);
   add_path(accept, "run", arguments.head, "A run file")->required();
   add_path(diff, "base", arguments.base, "A run file or a baseline's folder")->required();
   add_path(diff, "head", arguments.head, "The same")->required();

@@ -6,7 +6,7 @@
 
 namespace kg {
 
-enum class Command : std::uint8_t { list, run, accept, gate, diff, explain };
+enum class Command : std::uint8_t { init, list, run, accept, gate, diff, explain };
 
 struct Arguments {
   Command command = Command::list;

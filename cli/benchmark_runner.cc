@@ -56,7 +56,7 @@ class Benchmarks {
     staged_ = nullptr;
     timed_.reset();
     const AnyVariant& variant = find_variant(record.op, record.variant);
-    problem_ = parse_problem(*variant.op, record.problem);
+    problem_ = problem_with(*variant.op, one.members.front().text, plan_.selection.tensors);
     trial_ = timing_trial(variant, *problem_, plan_.selection.seed);
     timed_ = std::make_unique<TimedCase>(*problem_, Candidate{&variant, record.choice}, trial_,
                                          plan_.selection.threads);

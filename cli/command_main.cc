@@ -3,6 +3,7 @@
 
 #include "cli/arguments.h"
 #include "cli/exit_code.h"
+#include "cli/init.h"
 #include "driver/completeness.h"
 #include "driver/execute.h"
 #include "driver/explain.h"
@@ -75,8 +76,9 @@ Outcome accept(const Arguments& arguments, const Config& config) {
   return Outcome::pass;
 }
 
-Diff print_diff(const Arguments& arguments, const Run& base, const Run& head) {
-  Diff result = diff(base, head, {arguments.allow_new_variants});
+Diff print_diff(const Arguments& arguments, const Config& config, const Run& base,
+                const Run& head) {
+  Diff result = diff(base, head, {arguments.allow_new_variants, config.thresholds});
   print(arguments.json ? diff_json(result) : diff_report(result, head, arguments.verbose));
   return result;
 }
@@ -84,18 +86,18 @@ Diff print_diff(const Arguments& arguments, const Run& base, const Run& head) {
 Outcome gate(const Arguments& arguments, const Config& config) {
   const Run baseline = read_baseline(baseline_folder(arguments, config));
   const Run head = run_and_save(arguments, config);
-  const Diff result = print_diff(arguments, baseline, head);
+  const Diff result = print_diff(arguments, config, baseline, head);
   if (!arguments.json && !why_not_acceptable(head))
     print(accept_advice(result, arguments.out, arguments.baseline));
   return result.outcome;
 }
 
-Outcome diff(const Arguments& arguments) {
+Outcome diff(const Arguments& arguments, const Config& config) {
   const auto read = [](const std::filesystem::path& path) {
     return read_run(std::filesystem::is_directory(path) ? baseline_file(path) : path);
   };
   const Run base = read(arguments.base);
-  return print_diff(arguments, base, read(arguments.head)).outcome;
+  return print_diff(arguments, config, base, read(arguments.head)).outcome;
 }
 
 Outcome explain(const Arguments& arguments, const Config& config) {
@@ -108,8 +110,9 @@ Outcome explain(const Arguments& arguments, const Config& config) {
 }
 
 Outcome dispatch(const Arguments& arguments) {
-  if (arguments.command == Command::diff) return diff(arguments);
+  if (arguments.command == Command::init) return init(arguments.json);
   const Config config = read_config(arguments.selection.config);
+  if (arguments.command == Command::diff) return diff(arguments, config);
   if (arguments.command == Command::list) return list(arguments, config);
   if (arguments.command == Command::run) return run(arguments, config);
   if (arguments.command == Command::accept) return accept(arguments, config);

@@ -1,80 +1,9 @@
-// The command and a suite, run as a user runs them.
-#include <fmt/format.h>
-#include <gmock/gmock.h>
-#include <sys/wait.h>
-
-#include <map>
-
-#include "results/file.h"
-#include "results/run_file.h"
-#include "results/scratch_folder.h"
-#include "results/table.h"
+// Checking and gating, through the command and through a suite.
+#include "accuracy/npy.h"
+#include "cli/command_fixture.h"
 
 namespace kg {
 namespace {
-
-using testing::AllOf;
-using testing::HasSubstr;
-using testing::Not;
-
-constexpr const char* kCase = " --op matmul --shape 64x256:256x65";
-constexpr const char* kSubject = "matmul/subject/64x256:256x65";
-
-struct Result {
-  int code;
-  std::string out, err;
-};
-
-void PrintTo(const Result& result, std::ostream* stream) {
-  *stream << "exit " << result.code << '\n' << result.out << result.err;
-}
-
-auto exits(int code, const testing::Matcher<std::string>& out = testing::_,
-           const testing::Matcher<std::string>& err = testing::_) {
-  return testing::FieldsAre(code, out, err);
-}
-
-class Command : public testing::Test {
- protected:
-  Command() { configure(""); }
-
-  void configure(const std::string& more) const {
-    folder.write("kernelgate.toml", fmt::format("suites = ['{}']\n{}", KG_SAMPLE_SUITE, more));
-  }
-  std::string contents(const std::string& name) const {
-    return read_text(folder.path() / name, 1U << 30U);
-  }
-
-  Result start(const std::string& program, const std::string& arguments,
-               const std::string& fault = "") const {
-    const std::string line =
-        fmt::format("cd {} && SAMPLE_FAULT={} {} {} >out 2>err", shell_word(folder.path().string()),
-                    fault, shell_word(program), arguments);
-    const int status =
-        std::system(line.c_str());  // NOLINT(bugprone-command-processor,cert-env33-c)
-    return {WEXITSTATUS(status), contents("out"), contents("err")};
-  }
-  Result kernelgate(const std::string& arguments, const std::string& fault = "") const {
-    return start(KG_COMMAND, arguments, fault);
-  }
-  Result gate(const std::string& fault = "") const {
-    return kernelgate(std::string("gate --verbose --no-timing --out run.json") + kCase, fault);
-  }
-  void accept_first_run() const {
-    ASSERT_THAT(gate(), exits(3, HasSubstr("kernelgate accept run.json")));
-    ASSERT_THAT(kernelgate("accept run.json"), exits(0));
-  }
-
-  // By variant, from the JSON on standard output.
-  std::map<std::string, Record> records() const {
-    std::map<std::string, Record> all;
-    for (const Record& record : read_run(folder.path() / "out").records)
-      all[record.variant] = record;
-    return all;
-  }
-
-  ScratchFolder folder;
-};
 
 TEST_F(Command, DriftInsideTheLimitBlocksUntilAccepted) {
   accept_first_run();
@@ -208,6 +137,43 @@ TEST_F(Command, BadInputGetsOneLineAndWritesNothing) {
   EXPECT_FALSE(std::filesystem::exists(folder.path() / "run.json"));
   EXPECT_THAT(kernelgate("run --no-timing --op matmul --shapes vast --shape 2x2:2x2"),
               exits(0, HasSubstr("vast:2")));
+}
+
+TEST_F(Command, TheConfigHoldsWorkloadsAndThresholds) {
+  folder.write("shapes/ours.txt", "3x3:3x3\n");
+  configure(
+      "workloads = ['ours']\n[workload.Ours]\nmatmul = ['64x256:256x65']\n[workload.filed]\nmatmul "
+      "= 'shapes/ours.txt'\n"
+      "[workload.typo]\nmatmull = ['1x1:1x1']\n[[threshold]]\nid = '/subject/'\nerror_growth = "
+      "100");
+  EXPECT_THAT(kernelgate("list"), exits(0, AllOf(HasSubstr(kSubject), Not(HasSubstr("edges")))));
+  EXPECT_THAT(kernelgate("list --workload filed"), exits(0, HasSubstr("steady/3x3:3x3")));
+  EXPECT_THAT(kernelgate("list --workload typo"),
+              exits(2, "", HasSubstr("kernelgate.toml:8: no suite has the op 'matmull'")));
+  accept_first_run();
+  EXPECT_THAT(gate("drift"), exits(0));
+}
+
+TEST_F(Command, OwnTensorsAreCheckedTimedAndReplayed) {
+  const auto save = [&](double value) {
+    write_npy(folder.path() / "a b.npy",
+              Tensor::generate(f16, 6, [&](Index) { return value; }).view(),
+              std::array<Index, 2>{2, 3});
+  };
+  const std::string run = "run --json --op matmul --shape 2x3:3x9 --tensor 'a=a b.npy'";
+  save(1);
+  ASSERT_THAT(kernelgate(run), exits(0));
+  const Record first = records()["subject"];
+  EXPECT_NE(first.time_ns, std::nullopt);
+  EXPECT_EQ(first.figures.at(0).probe, "given");
+  save(2);
+  ASSERT_THAT(kernelgate(run, "tail"), exits(1));
+  const Record second = records()["subject"];
+  EXPECT_NE(second.id(), first.id());
+  EXPECT_THAT(kernelgate(second.failures.at(0).replay.substr(sizeof "kernelgate"), "tail"),
+              exits(1, HasSubstr("2 of 18 elements wrong")));
+  EXPECT_THAT(kernelgate("run --op matmul --shape 3x2:2x9 --tensor 'a=a b.npy'"),
+              exits(2, "", HasSubstr("a must have the shape [3, 2], not [2, 3]")));
 }
 
 TEST_F(Command, ASuiteIsAGoogleTestProgram) {

@@ -1,32 +1,48 @@
-# A relocatable prefix: the programs, the library that users' suites link, its headers, and copies
-# of the shared libraries that came from CMAKE_PREFIX_PATH and not from the system.
-
+# A relocatable prefix: the programs, the libraries that users link, their headers, and copies of
+# the shared libraries that they need, apart from the C library and NVIDIA's.
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/empty.cc CONTENT "")
-add_library(kernelgate_shared SHARED ${PROJECT_BINARY_DIR}/empty.cc)
-set(parts suite_main arguments driver results bench accuracy kernels)
-# By hand, since CMake 3.25 refuses WHOLE_ARCHIVE for archives that depend on each other.
-list(TRANSFORM parts REPLACE ".+" "$<TARGET_FILE:kernelgate_\\0>")
-target_link_options(kernelgate_shared PRIVATE -Wl,--whole-archive ${parts} -Wl,--no-whole-archive)
-target_link_libraries(kernelgate_shared PRIVATE kernelgate_suite_main)
-set_target_properties(kernelgate_shared PROPERTIES OUTPUT_NAME kernelgate INSTALL_RPATH "$ORIGIN")
+function(add_installed_library target name)
+  add_library(${target} SHARED ${PROJECT_BINARY_DIR}/empty.cc)
+  # By hand, since CMake 3.25 refuses WHOLE_ARCHIVE for archives that depend on each other.
+  list(TRANSFORM ARGN REPLACE ".+" "$<TARGET_FILE:kernelgate_\\0>")
+  target_link_options(${target} PRIVATE -Wl,--whole-archive ${ARGN} -Wl,--no-whole-archive)
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name})
+endfunction()
+
+# Apart, so that tests with their own GoogleTest and `main` can link the checker alone.
+add_installed_library(kernelgate_check_shared kernelgate_check accuracy kernels)
+target_link_libraries(kernelgate_check_shared PRIVATE kernelgate_accuracy)
+add_installed_library(kernelgate_shared kernelgate suite_main arguments driver results bench)
+target_link_libraries(kernelgate_shared PRIVATE kernelgate_check_shared kernelgate_suite_main)
 
 get_target_property(programs programs MANUALLY_ADDED_DEPENDENCIES)
-set_target_properties(${programs} PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/kernelgate")
-if(TARGET kernelgate-cuda)
-  set_target_properties(kernelgate-cuda PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-endif()
-install(TARGETS ${programs} kernelgate_shared RUNTIME_DEPENDENCY_SET needed
+install(TARGETS ${programs} kernelgate_shared kernelgate_check_shared
   RUNTIME DESTINATION bin LIBRARY DESTINATION lib/kernelgate)
+set(cuda_folder "")
+if(TARGET kernelgate-cuda)
+  get_target_property(cuda_folder kernelgate-cuda KERNELGATE_CUDA_FOLDER)
+endif()
+install(CODE "set(programs \"${programs}\")
+  set(cuda_folder [[${cuda_folder}]])
+  set(CMAKE_OBJDUMP [[${CMAKE_OBJDUMP}]])")
+install(SCRIPT cmake/relocate.cmake)
 
-list(TRANSFORM CMAKE_PREFIX_PATH REPLACE "([][+.*()^$?|])" "\\\\\\1" OUTPUT_VARIABLE ours)
-list(TRANSFORM ours PREPEND "^")
-list(TRANSFORM CMAKE_PREFIX_PATH APPEND /lib OUTPUT_VARIABLE folders)
-install(RUNTIME_DEPENDENCY_SET needed DESTINATION lib/kernelgate DIRECTORIES ${folders}
-  PRE_EXCLUDE_REGEXES "^libcu" "^libnv" "^lib(c|m|dl|rt|pthread)\\.so" "^ld-linux"
-  POST_INCLUDE_REGEXES ${ours} POST_EXCLUDE_REGEXES ".*")
-
-install(DIRECTORY kernels DESTINATION include/kernelgate FILES_MATCHING PATTERN "*.h")
+set(headers include/kernelgate)
+install(DIRECTORY kernels DESTINATION ${headers} FILES_MATCHING PATTERN "*.h")
+install(FILES accuracy/example.h accuracy/kernel_case.h accuracy/tolerance.h
+  DESTINATION ${headers}/accuracy)
+install(FILES cuda/cuda_device.h cuda/cuda_device.cc DESTINATION ${headers}/cuda)
 install(FILES cmake/kernelgateConfig.cmake cmake/suite.cmake DESTINATION lib/cmake/kernelgate)
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(kernelgateConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/kernelgateConfigVersion.cmake DESTINATION lib/cmake/kernelgate)
 
-add_test(NAME Package.GatesOwnKernelsOutsideTheTree
-  COMMAND bash ${PROJECT_SOURCE_DIR}/examples/package_test.sh ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR})
+set(journeys own_kernels new_op first_gate mistakes archive fetch_content)
+if(TARGET kernelgate-cuda)
+  list(APPEND journeys cuda_kernel)
+endif()
+foreach(journey ${journeys})
+  add_test(NAME Package.${journey} COMMAND bash ${PROJECT_SOURCE_DIR}/examples/package_test.sh
+    ${journey} ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR})
+endforeach()
+set_tests_properties(Package.fetch_content PROPERTIES COST 1000)

@@ -1,16 +1,26 @@
 get_filename_component(_kernelgate_prefix "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUTE)
+set(_kernelgate_lib "${_kernelgate_prefix}/lib/kernelgate")
+set_property(GLOBAL PROPERTY KERNELGATE_HEADERS "${_kernelgate_prefix}/include/kernelgate")
 
 if(NOT TARGET kernelgate::suite)
-  add_library(kernelgate::suite SHARED IMPORTED)
-  set_target_properties(kernelgate::suite PROPERTIES
-    IMPORTED_LOCATION "${_kernelgate_prefix}/lib/kernelgate/libkernelgate.so"
+  add_library(kernelgate::check SHARED IMPORTED)
+  set_target_properties(kernelgate::check PROPERTIES
+    IMPORTED_LOCATION "${_kernelgate_lib}/libkernelgate_check.so"
     INTERFACE_INCLUDE_DIRECTORIES "${_kernelgate_prefix}/include/kernelgate"
     INTERFACE_COMPILE_FEATURES cxx_std_20)
   # The library may have been built by a newer compiler than the user's.
-  if(EXISTS "${_kernelgate_prefix}/lib/kernelgate/libstdc++.so.6")
-    target_link_libraries(kernelgate::suite INTERFACE
-      "${_kernelgate_prefix}/lib/kernelgate/libstdc++.so.6")
+  if(EXISTS "${_kernelgate_lib}/libstdc++.so.6")
+    target_link_libraries(kernelgate::check INTERFACE "${_kernelgate_lib}/libstdc++.so.6")
   endif()
+
+  add_library(kernelgate::suite SHARED IMPORTED)
+  set_target_properties(kernelgate::suite PROPERTIES
+    IMPORTED_LOCATION "${_kernelgate_lib}/libkernelgate.so"
+    INTERFACE_LINK_LIBRARIES kernelgate::check)
+
+  add_executable(kernelgate::command IMPORTED)
+  set_target_properties(kernelgate::command PROPERTIES
+    IMPORTED_LOCATION "${_kernelgate_prefix}/bin/kernelgate")
 endif()
 
 include("${CMAKE_CURRENT_LIST_DIR}/suite.cmake")

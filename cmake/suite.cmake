@@ -1,10 +1,10 @@
 include(GoogleTest)
 
-# kernelgate_add_suite(name SOURCES file... [NO_TESTS]) makes a suite: the variants that those files
-# register, with the runners, and a CTest test for each default case. Registrations must be among
+# kernelgate_add_suite(name SOURCES file... [CUDA] [NO_TESTS]) makes a suite: the variants that those
+# files register, with the runners, and a CTest test for each default case. Registrations must be among
 # the sources, since the linker would drop them from an archive.
 function(kernelgate_add_suite name)
-  cmake_parse_arguments(PARSE_ARGV 1 suite NO_TESTS "" SOURCES)
+  cmake_parse_arguments(PARSE_ARGV 1 suite "CUDA;NO_TESTS" "" SOURCES)
   string(TOUPPER "${CMAKE_BUILD_TYPE}" type)
   set(build "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION} ${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${type}}")
   set(build_file ${CMAKE_CURRENT_BINARY_DIR}/${name}_build.cc)
@@ -12,6 +12,14 @@ function(kernelgate_add_suite name)
     "namespace kg {\nextern const char* const kSuiteBuild = R\"kg(@build@)kg\";\n}\n")
   add_executable(${name} ${suite_SOURCES} ${build_file})
   target_link_libraries(${name} PRIVATE kernelgate::suite)
+  # Where a loop falls in its cache line changes its time, and would move with unrelated code.
+  target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:C,CXX>:-falign-functions=64>)
+  if(suite_CUDA)
+    find_package(CUDAToolkit REQUIRED)
+    get_property(root GLOBAL PROPERTY KERNELGATE_HEADERS)
+    target_sources(${name} PRIVATE ${root}/cuda/cuda_device.cc)
+    target_link_libraries(${name} PRIVATE CUDA::cudart_static)
+  endif()
   if(NOT suite_NO_TESTS)
     gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
       WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

@@ -6,8 +6,9 @@ if(NOT CMAKE_CUDA_COMPILER)
 endif()
 
 find_package(CUDAToolkit REQUIRED)
-add_built_in_suite(kernelgate-cuda cublaslt_matmul.cc cuda_device.cc wmma_matmul.cu wmma_variant.cc)
-target_link_libraries(kernelgate-cuda PRIVATE CUDA::cudart_static CUDA::cublasLt)
+add_built_in_suite(kernelgate-cuda cublaslt_matmul.cc wmma_matmul.cu wmma_variant.cc CUDA)
+target_link_libraries(kernelgate-cuda PRIVATE CUDA::cublasLt)
+set_target_properties(kernelgate-cuda PROPERTIES KERNELGATE_CUDA_FOLDER ${CUDAToolkit_LIBRARY_DIR})
 
 find_path(CUDNN_INCLUDE cudnn.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
 find_library(CUDNN_LIBRARY cudnn HINTS ${CUDAToolkit_LIBRARY_DIR})

@@ -1,6 +1,5 @@
+// Compiled into users' suites with their own toolkit, so it uses no library but CUDA's.
 #include "cuda/cuda_device.h"
-
-#include <fmt/format.h>
 
 #include <stdexcept>
 
@@ -68,13 +67,14 @@ class CudaDevice final : public Device {
   }
 
   std::string architecture() const override {
-    return fmt::format("sm_{}{}", properties_.major, properties_.minor);
+    return "sm_" + std::to_string(properties_.major) + std::to_string(properties_.minor);
   }
   std::string hardware() const override {
     int driver = 0;
     check_cuda(cudaDriverGetVersion(&driver), "cudaDriverGetVersion");
-    return fmt::format("{}, {} SMs, driver API {}, runtime {}", std::string_view(properties_.name),
-                       properties_.multiProcessorCount, driver, CUDART_VERSION);
+    return std::string(properties_.name) + ", " + std::to_string(properties_.multiProcessorCount) +
+           " SMs, driver API " + std::to_string(driver) + ", runtime " +
+           std::to_string(CUDART_VERSION);
   }
 
  private:
@@ -113,14 +113,14 @@ class CudaDevice final : public Device {
 
 void check_cuda(cudaError_t status, const char* what) {
   if (status != cudaSuccess)
-    throw std::runtime_error(fmt::format("{}: {}", what, cudaGetErrorString(status)));
+    throw std::runtime_error(std::string(what) + ": " + cudaGetErrorString(status));
 }
 
 std::string cuda_absence(std::string_view) {
   static const std::string reason = []() -> std::string {
     int count = 0;
     const cudaError_t status = cudaGetDeviceCount(&count);
-    if (status != cudaSuccess) return fmt::format("no usable GPU: {}", cudaGetErrorString(status));
+    if (status != cudaSuccess) return std::string("no usable GPU: ") + cudaGetErrorString(status);
     return properties().major >= 8 ? "" : "the GPU is older than sm_80";
   }();
   return reason;

@@ -6,8 +6,10 @@
 
 #include <algorithm>
 
+#include "kernels/descriptor.h"
 #include "kernels/error.h"
 #include "results/file.h"
+#include "results/nearest.h"
 #include "results/scope.h"
 
 namespace kg {
@@ -23,13 +25,18 @@ std::string origin_of(const toml::source_region& source) {
   throw InputError(fmt::format("{}: {}", origin_of(source), cause));
 }
 
+const toml::table& table_of(const toml::node& node, std::string_view heading) {
+  if (!node.is_table()) refuse(node.source(), fmt::format("write each entry under {}", heading));
+  return *node.as_table();
+}
+
 class Section {
  public:
   Section(const toml::table& table, const std::vector<std::string_view>& keys) : table_(table) {
     for (const auto& [key, value] : table) {
       if (std::ranges::find(keys, key.str()) != keys.end()) continue;
-      refuse(key.source(), fmt::format("unknown key '{}'; the keys here are {}", key.str(),
-                                       fmt::join(keys, ", ")));
+      refuse(key.source(), fmt::format("unknown key '{}'; did you mean '{}'? The keys here are {}",
+                                       key.str(), nearest(key.str(), keys), fmt::join(keys, ", ")));
     }
   }
 
@@ -53,19 +60,27 @@ class Section {
     return node != nullptr ? *node->as_array() : kNone;
   }
 
- private:
+  // Given in percent, and returned as a ratio.
+  std::optional<double> growth(std::string_view key) const {
+    const toml::node* node = table_.get(key);
+    if (node == nullptr) return std::nullopt;
+    const double percent = node->is_number() ? node->value_or(0.0) : 0;
+    if (percent >= 0.5 && percent <= 1e4) return 1 + percent / 100;
+    refuse(node->source(), fmt::format("'{}' is a percentage from 0.5 to 10000", key));
+  }
+
   static std::string text_of(const toml::node& node, std::string_view key) {
     std::string text = node.value_or(std::string());
     if (text.empty()) refuse(node.source(), fmt::format("'{}' needs text in quotes", key));
     return text;
   }
 
+ private:
   const toml::table& table_;
 };
 
 KnownFailure read_known_failure(const toml::node& node) {
-  if (!node.is_table()) refuse(node.source(), "write each entry under [[known_failure]]");
-  const toml::table& table = *node.as_table();
+  const toml::table& table = table_of(node, "[[known_failure]]");
   const Section section(table,
                         {"op", "variant", "problems", "pattern", "kinds", "probes", "reason"});
   KnownFailure known{.op = section.text("op"),
@@ -91,6 +106,36 @@ KnownFailure read_known_failure(const toml::node& node) {
   return known;
 }
 
+Threshold read_threshold(const toml::node& node) {
+  const Section section(table_of(node, "[[threshold]]"), {"id", "slowdown", "error_growth"});
+  Threshold threshold{parse_pattern(section.text("id"), origin_of(node.source())),
+                      section.growth("slowdown"), section.growth("error_growth")};
+  if (!threshold.slowdown && !threshold.error_growth)
+    refuse(node.source(), "give 'slowdown', 'error_growth' or both");
+  return threshold;
+}
+
+void read_workloads(const toml::node& node, Config& config) {
+  for (const auto& [name, ops] : table_of(node, "[workload.NAME]")) {
+    const std::string workload = lower_case(name.str());
+    if (!is_variant_name(workload) || workload == kEdges) {
+      refuse(name.source(),
+             "a workload's name is made of letters, digits and '_', and is not 'edges'");
+    }
+    if (table_of(ops, "[workload.NAME]").empty()) refuse(ops.source(), "this workload has no op");
+    for (const auto& [op, shapes] : *ops.as_table()) {
+      WorkloadPart part{workload, std::string(op.str()), {}, {}, origin_of(op.source())};
+      if (const toml::array* list = shapes.as_array()) {
+        for (const toml::node& shape : *list)
+          part.shapes.push_back({Section::text_of(shape, op), 0, origin_of(shape.source())});
+      } else {
+        part.file = config.file.parent_path() / Section::text_of(shapes, op);
+      }
+      config.workload_parts.push_back(std::move(part));
+    }
+  }
+}
+
 std::filesystem::path nearest_config() {
   for (auto folder = std::filesystem::current_path();; folder = folder.parent_path()) {
     const auto path = folder / "kernelgate.toml";
@@ -111,16 +156,22 @@ toml::table parse(const std::filesystem::path& path) {
 
 Config read_config(std::filesystem::path path) {
   if (path.empty()) path = nearest_config();
-  Config config;
+  Config config{.file = path};
   if (path.empty()) return config;
 
   const toml::table table = parse(path);
-  const Section section(table, {"suites", "baseline", "required_targets", "known_failure"});
+  const Section section(table, {"suites", "build", "baseline", "required_targets", "workloads",
+                                "workload", "threshold", "known_failure"});
   const auto folder = path.parent_path();
   for (const std::string& suite : section.texts("suites")) config.suites.push_back(folder / suite);
   if (table.contains("baseline")) config.baseline = section.text("baseline");
   config.baseline = folder / config.baseline;
   config.required_targets = section.texts("required_targets");
+  if (table.contains("build")) config.build = section.text("build");
+  if (table.contains("workloads")) config.workloads = section.texts("workloads");
+  if (table.contains("workload")) read_workloads(table.at("workload"), config);
+  for (const toml::node& entry : section.list("threshold"))
+    config.thresholds.push_back(read_threshold(entry));
   for (const toml::node& entry : section.list("known_failure")) {
     config.known_failures.push_back(read_known_failure(entry));
   }

@@ -6,7 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "driver/shape_file.h"
 #include "kernels/record.h"
+#include "results/threshold.h"
 
 namespace kg {
 
@@ -22,10 +24,23 @@ struct KnownFailure {
   std::string origin;  // file:line
 };
 
+// The shapes of one op in a workload of the project: listed, or in a file.
+struct WorkloadPart {
+  std::string workload, op;
+  std::vector<ShapeLine> shapes;
+  std::filesystem::path file;
+  std::string origin;
+};
+
 struct Config {
+  std::filesystem::path file = {};  // Empty if there is none.
+  std::string build = {};           // A shell command, run in the file's folder.
   std::vector<std::filesystem::path> suites = {};
   std::filesystem::path baseline = "results/baselines";
   std::vector<std::string> required_targets = {};
+  std::vector<std::string> workloads = {kEdges, "smoke"};  // The default selection.
+  std::vector<WorkloadPart> workload_parts = {};
+  std::vector<Threshold> thresholds = {};
   std::vector<KnownFailure> known_failures = {};
 };
 

@@ -26,7 +26,15 @@ TEST(Config, NamesTheLineOfAMistake) {
                 testing::ThrowsMessage<InputError>(testing::HasSubstr(message)));
   };
   const std::string entry = kEntry;
-  expect_refused("\nrequired = []", "k.toml:2: unknown key 'required'");
+  expect_refused("\nrequired = []",
+                 "k.toml:2: unknown key 'required'; did you mean 'required_targets'?");
+  expect_refused("Suite = []", "did you mean 'suites'?");
+  expect_refused("[[threshold]]\nid = 'a'\nslow_down = 3", "did you mean 'slowdown'?");
+  expect_refused("[[threshold]]\nid = 'a'\nslowdown = 0.05",
+                 "k.toml:3: 'slowdown' is a percentage");
+  expect_refused("[[threshold]]\nid = 'a'", "give 'slowdown', 'error_growth' or both");
+  expect_refused("[workload]\nours = 3", "k.toml:2: write each entry under [workload.NAME]");
+  expect_refused("[workload.edges]\nconv = 'f'", "is not 'edges'");
   expect_refused("suites = 'a'", "k.toml:1: 'suites' must be a list");
   expect_refused("\n\nsuites = [", "k.toml:3: ");
   expect_refused(entry + "kinds = ['crash']", "either 'problems' or 'pattern'");
@@ -34,6 +42,18 @@ TEST(Config, NamesTheLineOfAMistake) {
   expect_refused(entry + "pattern = '('\nkinds = ['crash']",
                  "k.toml:5: '(' is not a regular expression");
   expect_refused("[[known_failure]]\nop = 'conv'\nvariant = 'v'", "'reason' is missing");
+}
+
+TEST(Config, TheLastThresholdThatSetsAFigureDecidesIt) {
+  const ScratchFolder folder;
+  const Config config =
+      read_config(folder.write("k.toml",
+                               "[[threshold]]\nid = 'conv'\nslowdown = 25\nerror_growth = 50\n"
+                               "[[threshold]]\nid = '^deconv'\nslowdown = 12.5"));
+  EXPECT_EQ(threshold_for(config.thresholds, "conv/v/p", &Threshold::slowdown), 1.25);
+  EXPECT_EQ(threshold_for(config.thresholds, "deconv/v/p", &Threshold::slowdown), 1.125);
+  EXPECT_EQ(threshold_for(config.thresholds, "deconv/v/p", &Threshold::error_growth), 1.5);
+  EXPECT_EQ(threshold_for(config.thresholds, "matmul/v/p", &Threshold::slowdown), std::nullopt);
 }
 
 TEST(KnownFailure, ExcusesNothingElse) {

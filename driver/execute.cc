@@ -34,6 +34,7 @@ std::string replay_command(const Plan& plan, const Case& one, const std::string&
   if (!selection.suites.empty())
     command += " --suite " + shell_word(plan.suites[one.suite].path.string());
   if (!selection.config.empty()) command += " --config " + shell_word(selection.config.string());
+  for (const std::string& tensor : selection.tensors) command += " --tensor " + shell_word(tensor);
   if (selection.seed != 0) command += fmt::format(" --seed {}", selection.seed);
   if (selection.threads != 1) command += fmt::format(" --threads {}", selection.threads);
   return command;
@@ -105,7 +106,7 @@ void time_cases(const Plan& plan, Run& run) {
     Request request = lane.request(Verb::time, one, one.members.front());
     request.choice = record.choice;
     VariantResult result = lane.run(one.suite, request, one.members.front()).front();
-    for (Failure& failure : result.failures) failure.problem = record.problem;
+    for (Failure& failure : result.failures) failure.problem = one.members.front().text;
     add_failures(plan, one, result.failures, record);
     progress.advance(record.id());
     if (record.status != Status::ok) continue;

@@ -121,7 +121,12 @@ Selection select_case(Selection selection, const std::string& id) {
   if (second == std::string::npos || !is_variant_name(variant)) {
     throw InputError(fmt::format("'{}' is not a case id, which reads op/variant/problem", id));
   }
-  const std::string problem = id.substr(second + 1);
+  std::string problem = id.substr(second + 1);
+  if (const std::size_t data = problem.find(kDataAttribute); data != std::string::npos) {
+    if (selection.tensors.empty())
+      throw InputError("this case ran on given tensors: add its --tensor options");
+    problem.resize(data);
+  }
   selection.ops = {id.substr(0, first)};
   selection.variants = "^" + variant + "$";
   (problem == kEdges ? selection.workloads : selection.shapes) = {problem};

@@ -41,7 +41,7 @@ std::filesystem::path this_program() { return std::filesystem::read_symlink("/pr
 
 std::vector<std::filesystem::path> built_in_suites() {
   std::vector<std::filesystem::path> suites;
-  for (const char* name : {"kernelgate-cpu", "kernelgate-onednn", "kernelgate-cuda"}) {
+  for (const char* name : {"kernelgate-cpu", "kernelgate-onednn", kCudaSuite}) {
     const auto path = this_program().parent_path() / name;
     if (std::filesystem::exists(path)) suites.push_back(path);
   }

@@ -15,6 +15,7 @@ std::string current_commit();
 std::string utc_now();
 
 std::filesystem::path this_program();
+inline constexpr const char* kCudaSuite = "kernelgate-cuda";
 // The suites that were built or installed with the command.
 std::vector<std::filesystem::path> built_in_suites();
 

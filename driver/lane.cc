@@ -19,6 +19,7 @@ Request Lane::request(Verb verb, const Case& one, const Member& member) const {
           .op = one.record.op,
           .variants = {one.record.variant},
           .shapes = {{member.text}},
+          .tensors = plan_.selection.tensors,
           .seed = plan_.selection.seed,
           .threads = plan_.selection.threads,
           .stands_alone = !one.is_pooled()};

@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <deque>
 #include <map>
 
 #include "driver/host.h"
@@ -36,11 +35,11 @@ class Planner {
   Plan make(const std::vector<std::filesystem::path>& default_suites) && {
     const Selection& selection = plan_.selection;
     const std::regex pattern = parse_pattern(selection.variants, "--variant");
-    const std::vector<Source> sources = sources_of(selection, plan_.notes);
-    start_suites(!selection.suites.empty()      ? selection.suites
-                 : !plan_.config.suites.empty() ? plan_.config.suites
-                                                : default_suites);
+    const std::vector<Source> sources = sources_of(selection, plan_.config, plan_.notes);
+    const auto& named = selection.suites.empty() ? plan_.config.suites : selection.suites;
+    start_suites(named.empty() ? default_suites : named, named.empty());
     const std::vector<Group> groups = choose_groups(pattern);
+    require_known_ops(sources);
     for (const Source& source : sources) {
       for (const Group& group : groups) {
         if (source.workload == kEdges) add_edges(group);
@@ -58,11 +57,21 @@ class Planner {
   }
 
  private:
-  void start_suites(const std::vector<std::filesystem::path>& paths) {
+  void start_suites(const std::vector<std::filesystem::path>& paths, bool built_in) {
     if (paths.empty()) throw InputError("no suite: give --suite, or `suites` in kernelgate.toml");
-    for (const auto& path : paths) workers_.emplace_back(path);
-    for (std::size_t i = 0; i < paths.size(); ++i)
-      plan_.suites.push_back({paths[i], workers_[i].hello()});
+    for (const auto& path : paths) workers_.push_back(std::make_unique<Worker>(path));
+    for (const auto& path : paths) {
+      const auto worker = workers_.begin() + std::ssize(plan_.suites);
+      try {
+        plan_.suites.push_back({path, (*worker)->hello()});
+      } catch (const LibraryMissing&) {
+        // A package can reach a machine without NVIDIA's libraries, which is absent hardware.
+        if (!built_in || path.filename() != kCudaSuite) throw;
+        plan_.notes.emplace_back(
+            "CUDA was not verified at this commit: its libraries are not installed");
+        workers_.erase(worker);
+      }
+    }
   }
 
   std::vector<Group> choose_groups(const std::regex& pattern) const {
@@ -95,12 +104,25 @@ class Planner {
     return groups;
   }
 
+  // A misspelt op in the project's own workload would otherwise drop its shapes unnoticed.
+  void require_known_ops(const std::vector<Source>& sources) const {
+    if (!plan_.selection.suites.empty()) return;
+    for (const Source& source : sources) {
+      const auto has_op = [&](const Suite& suite) {
+        return std::ranges::count(suite.hello.variants, source.op, &VariantInfo::op) != 0;
+      };
+      if (source.origin.empty() || std::ranges::any_of(plan_.suites, has_op)) continue;
+      throw InputError(fmt::format("{}: no suite has the op '{}'", source.origin, source.op));
+    }
+  }
+
   std::vector<ProblemInfo> resolve(const Group& group, Verb verb,
-                                   const std::vector<ShapeLine>& shapes) {
-    Request request{.verb = verb, .op = group.op, .seed = plan_.selection.seed};
+                                   const std::vector<ShapeLine>& shapes,
+                                   const std::vector<std::string>& tensors = {}) {
+    Request request{.verb = verb, .op = group.op, .tensors = tensors, .seed = plan_.selection.seed};
     for (const VariantInfo& variant : group.variants) request.variants.push_back(variant.name);
     for (const ShapeLine& shape : shapes) request.shapes.push_back({shape.text, shape.batch});
-    std::vector<ProblemInfo> problems = workers_[group.suite].ask(request).problems;
+    std::vector<ProblemInfo> problems = workers_[group.suite]->ask(request).problems;
     for (std::size_t i = 0; i < problems.size(); ++i) {
       if (problems[i].error.empty()) continue;
       if (shapes.empty())
@@ -115,19 +137,20 @@ class Planner {
   Case* add_case(const Group& group, const VariantInfo& variant, const std::string& workload,
                  const ProblemInfo& problem) {
     const Suite& suite = plan_.suites[group.suite];
-    Record record{.op = group.op,
-                  .variant = variant.name,
-                  .problem = problem.text,
-                  .precision = variant.precision,
-                  .suite = suite.path.filename().string(),
-                  .target = variant.target,
-                  .architecture = variant.architecture,
-                  .peer = variant.peer,
-                  .arithmetic = variant.arithmetic,
-                  .workload = workload,
-                  .name = problem.name,
-                  .uses = problem.uses,
-                  .probes_version = suite.hello.probes};
+    Record record{
+        .op = group.op,
+        .variant = variant.name,
+        .problem = problem.text + (problem.data.empty() ? "" : kDataAttribute + problem.data),
+        .precision = variant.precision,
+        .suite = suite.path.filename().string(),
+        .target = variant.target,
+        .architecture = variant.architecture,
+        .peer = variant.peer,
+        .arithmetic = variant.arithmetic,
+        .workload = workload,
+        .name = problem.name,
+        .uses = problem.uses,
+        .probes_version = suite.hello.probes};
     const auto [entry, added] = case_index_.emplace(record.id(), plan_.cases.size());
     if (!added) {
       plan_.cases[entry->second].record.uses += problem.uses;
@@ -137,7 +160,7 @@ class Planner {
       record.status = Status::unavailable;
       record.reason = variant.absence;
     }
-    order_.emplace(std::pair(group.op, problem.text), order_.size());
+    order_.emplace(std::pair(group.op, record.problem), order_.size());
     return &plan_.cases.emplace_back(Case{group.suite, variant, std::move(record), {}});
   }
 
@@ -164,7 +187,8 @@ class Planner {
   }
 
   void add_shapes(const Source& source, const Group& group) {
-    const std::vector<ProblemInfo> problems = resolve(group, Verb::resolve, source.shapes);
+    const std::vector<ProblemInfo> problems =
+        resolve(group, Verb::resolve, source.shapes, plan_.selection.tensors);
     for (std::size_t i = 0; i < problems.size(); ++i) {
       const ProblemInfo& problem = problems[i];
       for (std::size_t v = 0; v < group.variants.size(); ++v) {
@@ -226,7 +250,7 @@ class Planner {
 
   Plan plan_;
   double memory_ = usable_memory();
-  std::deque<Worker> workers_;
+  std::vector<std::unique_ptr<Worker>> workers_;
   std::map<std::string, std::size_t> case_index_;
   std::map<std::pair<std::string, std::string>, std::size_t> order_;  // Of problems, as given.
   std::map<std::string, std::string> too_large_;

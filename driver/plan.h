@@ -14,6 +14,9 @@ struct Suite {
   Hello hello;
 };
 
+// In the id of a case on given tensors, before their digest.
+inline constexpr const char* kDataAttribute = ",data=";
+
 // A problem that a variant will run.
 struct Member {
   std::string text;

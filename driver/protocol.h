@@ -47,6 +47,7 @@ struct Request {
   std::string op = {};
   std::vector<std::string> variants = {};
   std::vector<ShapeText> shapes = {};  // Several only for `resolve`.
+  std::vector<std::string> tensors = {};
   Index seed = 0;
   int threads = 1;
   bool stands_alone = true;
@@ -59,6 +60,7 @@ struct Request {
 struct ProblemInfo {
   std::string error = {};  // If the text was bad; then nothing else is set.
   std::string text = {}, name = {};
+  std::string data = {};  // A digest of given tensors.
   Index uses = 1;
   double operations = 0;
   // For each variant of the request.
@@ -127,6 +129,7 @@ void fields(Io& io, R& request) {
   io.required("op", request.op);
   io.required("variants", request.variants);
   io.optional("shapes", request.shapes);
+  io.optional("tensors", request.tensors);
   io.optional("seed", request.seed);
   io.optional("threads", request.threads, 1);
   io.optional("stands_alone", request.stands_alone, true);
@@ -141,6 +144,7 @@ void fields(Io& io, P& problem) {
   io.optional("error", problem.error);
   io.optional("text", problem.text);
   io.optional("name", problem.name);
+  io.optional("data", problem.data);
   io.optional("uses", problem.uses, Index{1});
   io.optional("operations", problem.operations);
   io.optional("declined", problem.declined);

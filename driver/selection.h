@@ -16,6 +16,7 @@ struct Selection {
   std::vector<std::string> workloads = {};
   std::vector<std::filesystem::path> shape_files = {};
   std::vector<std::string> shapes = {};
+  std::vector<std::string> tensors = {};  // NAME=FILE.npy, for the one shape.
   Index batch = 0;
 
   int threads = 1;

@@ -11,6 +11,7 @@
 #include <map>
 
 #include "accuracy/diagnosis.h"
+#include "accuracy/npy.h"
 #include "bench/timing.h"
 #include "driver/channel.h"
 #include "driver/protocol.h"
@@ -85,6 +86,18 @@ ProblemInfo describe(const ShapeText& shape, const std::vector<AnyVariant>& vari
   }
 }
 
+void describe_data(const Op& op, const std::vector<std::string>& tensors, ProblemInfo& info) {
+  if (!info.error.empty()) return;
+  try {
+    std::uint64_t digest = 0;
+    for (const auto& values : ordinary_reals(*problem_with(op, info.text, tensors), Random(0)))
+      digest = hash(std::as_bytes(std::span(values)), digest);
+    info.data = to_hex(digest).substr(0, 8);
+  } catch (const InputError& error) {
+    info = {.error = error.what()};
+  }
+}
+
 class Server {
  public:
   explicit Server(Channel& channel) : channel_(channel) {}
@@ -97,10 +110,14 @@ class Server {
     }
     const Op& op = *variants.at(0).op;
     if (request.verb != Verb::time) timed_.reset();
-    if (request.verb == Verb::resolve) return resolve(request.shapes, variants);
+    if (request.verb == Verb::resolve) {
+      Reply reply = resolve(request.shapes, variants);
+      if (!request.tensors.empty()) describe_data(op, request.tensors, reply.problems.at(0));
+      return reply;
+    }
     if (request.verb == Verb::edges) return resolve(op.edges(request.seed), variants);
 
-    const auto problem = parse_problem(op, request.shapes.at(0).text);
+    const auto problem = problem_with(op, request.shapes.at(0).text, request.tensors);
     const CheckOptions options{static_cast<std::uint64_t>(request.seed), request.threads,
                                request.stands_alone};
     if (request.verb == Verb::simpler) return resolve(problem->simpler(), variants);
@@ -197,6 +214,23 @@ void become_disposable() {
 
 }  // namespace
 
+std::unique_ptr<Problem> problem_with(const Op& op, const std::string& text,
+                                      const std::vector<std::string>& tensors) {
+  auto problem = parse_problem(op, text);
+  if (tensors.empty()) return problem;
+  std::map<std::string, Array> arrays;
+  for (const std::string& tensor : tensors) {
+    const std::size_t equals = tensor.find('=');
+    if (equals == std::string::npos)
+      throw InputError(fmt::format("--tensor reads NAME=FILE.npy, not '{}'", tensor));
+    if (!arrays.emplace(lower_case(tensor.substr(0, equals)), read_npy(tensor.substr(equals + 1)))
+             .second) {
+      throw InputError(fmt::format("--tensor gives {} twice", tensor.substr(0, equals)));
+    }
+  }
+  return with_given_inputs(std::move(problem), std::move(arrays));
+}
+
 void serve(const std::string& build) {
   become_disposable();
   // Keeps freed tensors for the next probe: faulting fresh pages in costs more than the reference.
@@ -224,13 +258,6 @@ void serve(const std::string& build) {
     reply.done = true;
     channel.send(to_json(reply));
   }
-}
-
-const AnyVariant& find_variant(const std::string& op, const std::string& name) {
-  for (const AnyVariant& variant : registered_variants()) {
-    if (variant.op->name == op && variant.name == name) return variant;
-  }
-  throw InputError(fmt::format("this suite has no variant {}/{}", op, name));
 }
 
 }  // namespace kg

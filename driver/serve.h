@@ -9,7 +9,8 @@ namespace kg {
 // Answers requests until the driver hangs up. `build` names the suite's compiler and flags.
 void serve(const std::string& build);
 
-// Throws InputError if there is none.
-const AnyVariant& find_variant(const std::string& op, const std::string& name);
+// The problem of a request, on the tensors that it names as NAME=FILE. Throws InputError.
+std::unique_ptr<Problem> problem_with(const Op& op, const std::string& text,
+                                      const std::vector<std::string>& tensors);
 
 }  // namespace kg

@@ -11,7 +11,20 @@
 namespace kg {
 namespace {
 
-void add_workload(const std::string& name, std::vector<Source>& sources) {
+std::vector<ShapeLine> shapes_in(const std::filesystem::path& path,
+                                 std::vector<std::string>& notes) {
+  ShapeList list = read_shape_file(path);
+  if (list.shapes.empty()) notes.push_back(path.string() + " holds no shape");
+  if (!list.ignored_options.empty()) {
+    notes.push_back(fmt::format("{}: ignored {}, since variants and descriptors decide that",
+                                path.string(), fmt::join(list.ignored_options, ", ")));
+  }
+  return std::move(list.shapes);
+}
+
+// A workload of the configuration adds to a built-in one of the same name.
+void add_workload(const std::string& name, const Config& config, std::vector<Source>& sources,
+                  std::vector<std::string>& notes) {
   if (name == kEdges) return sources.push_back({kEdges, "", {}});
   std::set<std::string_view> names{kEdges};
   for (const WorkloadFile& file : workload_files()) {
@@ -19,6 +32,12 @@ void add_workload(const std::string& name, std::vector<Source>& sources) {
     if (file.workload != name) continue;
     sources.push_back({name, std::string(file.op),
                        read_shape_text(file.text, fmt::format("{}/{}.txt", name, file.op)).shapes});
+  }
+  for (const WorkloadPart& part : config.workload_parts) {
+    names.insert(part.workload);
+    if (part.workload != name) continue;
+    sources.push_back({name, part.op, part.file.empty() ? part.shapes : shapes_in(part.file, notes),
+                       part.origin});
   }
   if (!names.contains(name)) {
     throw InputError(
@@ -28,26 +47,26 @@ void add_workload(const std::string& name, std::vector<Source>& sources) {
 
 }  // namespace
 
-std::vector<Source> sources_of(const Selection& selection, std::vector<std::string>& notes) {
+std::vector<Source> sources_of(const Selection& selection, const Config& config,
+                               std::vector<std::string>& notes) {
   const bool has_shapes = !selection.shapes.empty() || !selection.shape_files.empty();
   if (has_shapes && selection.ops.size() != 1) {
     throw InputError(
         "--shape and --shapes need exactly one --op, since a shape does not name its op");
   }
+  if (!selection.tensors.empty() &&
+      (selection.shapes.size() != 1 || !selection.shape_files.empty() ||
+       !selection.workloads.empty())) {
+    throw InputError("--tensor needs one --op and one --shape, and no other shapes");
+  }
   std::vector<std::string> workloads = selection.workloads;
-  if (workloads.empty() && !has_shapes) workloads = {kEdges, "smoke"};
+  if (workloads.empty() && !has_shapes) workloads = config.workloads;
 
   std::vector<Source> sources;
-  for (const std::string& name : workloads) add_workload(lower_case(name), sources);
+  for (const std::string& name : workloads) add_workload(lower_case(name), config, sources, notes);
   for (const auto& path : selection.shape_files) {
-    ShapeList list = read_shape_file(path);
-    if (list.shapes.empty()) notes.push_back(path.string() + " holds no shape");
-    if (!list.ignored_options.empty()) {
-      notes.push_back(fmt::format("{}: ignored {}, since variants and descriptors decide that",
-                                  path.string(), fmt::join(list.ignored_options, ", ")));
-    }
     sources.push_back(
-        {"file:" + path.filename().string(), selection.ops.front(), std::move(list.shapes)});
+        {"file:" + path.filename().string(), selection.ops.front(), shapes_in(path, notes)});
   }
   for (const std::string& text : selection.shapes) {
     sources.push_back({"", selection.ops.front(), {{text, 0, "--shape"}}});

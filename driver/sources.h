@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "driver/config.h"
 #include "driver/selection.h"
 #include "driver/shape_file.h"
 
@@ -12,9 +13,11 @@ struct Source {
   std::string workload;  // As records name it; empty for shapes typed on the command line.
   std::string op;        // Empty for `edges`, which every op has.
   std::vector<ShapeLine> shapes;
+  std::string origin = {};  // file:line, for a workload of the configuration.
 };
 
 // Throws InputError. Adds to `notes` what it ignored.
-std::vector<Source> sources_of(const Selection& selection, std::vector<std::string>& notes);
+std::vector<Source> sources_of(const Selection& selection, const Config& config,
+                               std::vector<std::string>& notes);
 
 }  // namespace kg

@@ -17,6 +17,7 @@ namespace kg {
 namespace {
 
 constexpr int kPollMilliseconds = 20;
+constexpr int kLoaderFailed = 127;
 
 double resident_bytes(pid_t pid) {
   double size = 0;
@@ -97,6 +98,10 @@ const Hello& Worker::hello() {
   if (hello_) return *hello_;
   auto line = next_line({});
   if (const auto* failure = std::get_if<Failure>(&line)) {
+    if (*failure == death(W_EXITCODE(kLoaderFailed, 0))) {
+      throw LibraryMissing(suite_.string() +
+                           ": cannot start this suite: a shared library is missing");
+    }
     throw InputError(fmt::format("{}: did not start as a kernelgate suite: {}", suite_.string(),
                                  failure->message));
   }

@@ -8,6 +8,7 @@
 
 #include "driver/channel.h"
 #include "driver/protocol.h"
+#include "kernels/error.h"
 
 namespace kg {
 
@@ -20,6 +21,12 @@ struct WorkerLimits {
 struct Loss {
   Failure failure;
   int variant = -1;
+};
+
+// The loader could not start a suite.
+class LibraryMissing : public InputError {
+ public:
+  using InputError::InputError;
 };
 
 // It dies with the thread that started it.

@@ -1,32 +1,128 @@
 #!/usr/bin/env bash
-# Installs the build, moves the prefix, and gates a copy of own_kernels with the system's compiler.
-# usage: package_test.sh CMAKE BUILD
+# What users do with kernelgate outside its tree, with the system's compiler and a moved prefix.
+# usage: package_test.sh JOURNEY CMAKE BUILD
 set -euo pipefail
-cmake=$1
-build=$2
+journey=$1
+cmake=$2
+build=$3
+source=$(dirname "$(readlink -f "$0")")/..
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-cp -r "$(dirname "$0")/own_kernels" "$scratch/project"
-"$cmake" --install "$build" --prefix "$scratch/first" >/dev/null
-mv "$scratch/first" "$scratch/moved prefix"
+prefix="$scratch/moved prefix"
+mkdir "$scratch/project"
 cd "$scratch/project"
 
-compiler=$(PATH=/usr/bin:$PATH command -v g++)
-"$cmake" -S . -B build -G Ninja -DCMAKE_PREFIX_PATH="$scratch/moved prefix" -DCMAKE_CXX_COMPILER="$compiler"
-"$cmake" --build build
-"${cmake%cmake}ctest" --test-dir build --no-tests=error -R 'softmax/f32_own.edges'
+CXX=$(PATH=/usr/bin:$PATH command -v g++)
+export CXX CMAKE_GENERATOR=Ninja
 
+cached() { sed -n "s/^$1:[A-Z]*=//p" "$build/CMakeCache.txt"; }
+
+fail() { echo "$*" >&2 && exit 1; }
+
+# expect CODE TEXT COMMAND... checks the exit code and that the output holds the text.
 expect() {
   local code=0
-  "$scratch/moved prefix/bin/kernelgate" "${@:2}" || code=$?
-  ((code == $1)) || { echo "kernelgate ${*:2} exited $code, not $1" >&2 && exit 1; }
+  "${@:3}" >"$scratch/output" 2>&1 || code=$?
+  cat "$scratch/output"
+  ((code == $1)) || fail "${*:3} exited $code, not $1"
+  grep -qF -- "$2" "$scratch/output" || fail "${*:3} did not say: $2"
 }
-gate=(gate --suite build/own_suite --workload edges --out run.json)
-expect 0 run --op matmul --shape 9x9:9x9 --variant eigen
-expect 3 "${gate[@]}"
-expect 0 accept run.json
-expect 0 "${gate[@]}" --op softmax
 
-sed -i 's/value - highest/value + 0 * highest/' kernels.cc
-"$cmake" --build build
-expect 1 "${gate[@]}" --op softmax
+install() {
+  "$cmake" --install "$build" --prefix "$scratch/first" >/dev/null
+  mv "$scratch/first" "$prefix"
+  PATH=$prefix/bin:$PATH
+}
+
+# Copies an example, and builds it with any further CMake options.
+example() {
+  install
+  cp -r "$source/examples/$1/." .
+  "$cmake" -S . -B build -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_BUILD_TYPE=Release "${@:2}"
+  "$cmake" --build build
+}
+
+tests() { "${cmake%cmake}ctest" --test-dir build --no-tests=error --output-on-failure "$@"; }
+
+own_kernels() {
+  example own_kernels
+  tests -R 'softmax/f32_own.edges'
+  local gate=(kernelgate gate --workload edges --out run.json)
+  expect 3 'has no baseline' "${gate[@]}"
+  expect 0 '5 added' kernelgate accept run.json
+  expect 0 PASS "${gate[@]}" --op softmax
+  sed -i 's/value - highest/value + 0 * highest/' kernels.cc
+  "$cmake" --build build
+  expect 1 'failed softmax/f32_own/edges' "${gate[@]}" --op softmax
+}
+
+new_op() {
+  example new_op -DGTest_DIR="$(cached GTest_DIR)"
+  tests -R Rotary
+  expect 0 'PASS: 3 ok' kernelgate run
+  sed -i 's/const float sine = std::sin(angles\[turn\])/& * 1.0001F/' rotary.cc
+  "$cmake" --build build --target rotary_suite
+  expect 1 'smallest failing shape: 1x1x1' kernelgate explain rotary/f32_plain/1x32x64
+}
+
+cuda_kernel() {
+  example cuda_kernel -DCMAKE_CUDA_COMPILER="$(cached CMAKE_CUDA_COMPILER)"
+  tests -R 'matmul/f16_own.edges'
+  expect 0 matmul/f16_own/edges kernelgate list --suite build/cuda_suite
+}
+
+# The commands that `init` prints, as it prints them.
+first_gate() {
+  install
+  kernelgate init | sed '1,/then:/d' >"$scratch/steps"
+  sed -i 's/^# workloads.*/workloads = ["ours"]\n[workload.ours]\nmatmul = ["9x70:70x33"]/' kernelgate.toml
+  expect 0 'PASS: 1 ok' bash -e "$scratch/steps"
+  expect 2 'exists already' kernelgate init
+}
+
+mistakes() {
+  install
+  kernelgate init
+  "$cmake" -S . -B build
+  cp kernel_suite.cc "$scratch/good.cc"
+  sed 's/Registration matmul/Registration twin/' "$scratch/good.cc" >>kernel_suite.cc
+  "$cmake" --build build
+  expect 2 'kernel_suite.cc:12 and at' kernelgate list
+  echo >kernel_suite.cc
+  "$cmake" --build build
+  expect 2 'registers no variant' kernelgate list
+  sed '/\.run/,$c .run = [](float*) {}};' "$scratch/good.cc" >kernel_suite.cc
+  expect 1 'wrong signature' "$CXX" -std=c++20 -fsyntax-only -I "$prefix/include/kernelgate" kernel_suite.cc
+  (($(wc -l <"$scratch/output") <= 10)) || fail "the compile error is long"
+}
+
+archive() {
+  "$source/cmake/package.sh" "$cmake" "$build" "$scratch/archive.tar.gz"
+  tar -xzf "$scratch/archive.tar.gz"
+  if ldd kernelgate/bin/* kernelgate/lib/kernelgate/libkernelgate*.so | grep -F "$(readlink -f "$source")/"; then
+    fail "the package still needs the checkout"
+  fi
+  expect 0 PASS env -i PATH=/usr/bin:/bin kernelgate/run --op layer_norm --op matmul --workload smoke
+}
+
+# Builds the library again, so it uses the packages that this build did.
+fetch_content() {
+  mkdir "$scratch/upstream"
+  git -C "$source" ls-files -z --cached --others --exclude-standard |
+    tar -C "$source" --null --ignore-failed-read -T - -c | tar -C "$scratch/upstream" -x
+  git -C "$scratch/upstream" init --quiet --initial-branch=main
+  git -C "$scratch/upstream" add --all
+  git -C "$scratch/upstream" -c user.name=test -c user.email=test@example.invalid commit --quiet --message=test
+  cp -r "$source/examples/own_kernels/." .
+  sed -i "s|find_package(kernelgate REQUIRED)|include(FetchContent)\n\
+FetchContent_Declare(kernelgate GIT_REPOSITORY file://$scratch/upstream GIT_TAG main)\n\
+FetchContent_MakeAvailable(kernelgate)|" CMakeLists.txt
+  CXX=$(cached CMAKE_CXX_COMPILER) "$cmake" -S . -B build -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG= \
+    -DCMAKE_PREFIX_PATH="$(cached CMAKE_PREFIX_PATH)"
+  "$cmake" --build build --parallel 2
+  [[ $(ls build/_deps/kernelgate-build/bin) == kernelgate && ! -e build/_deps/kernelgate-build/tests ]] ||
+    fail "FetchContent built our variants or tests"
+  expect 0 'PASS: 1 ok' build/_deps/kernelgate-build/bin/kernelgate run --op softmax --shape 3x9
+}
+
+"$journey"

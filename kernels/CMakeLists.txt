@@ -1,8 +1,8 @@
 add_library(kernelgate_kernels STATIC
-  arithmetic.cc descriptor.cc format.cc hash.cc host_device.cc op.cc record.cc registry.cc sweep.cc
-  target.cc
+  arithmetic.cc custom_op.cc descriptor.cc format.cc given.cc hash.cc host_device.cc op.cc record.cc
+  registry.cc sweep.cc target.cc
   dot/eigen_product.cc dot/epilogue.cc dot/float_probes.cc dot/integer_probes.cc dot/limit.cc
-  dot/lowering.cc dot/problem.cc dot/reference.cc
+  dot/lowering.cc dot/problem.cc dot/quantize.cc dot/reference.cc
   ops/conv.cc ops/conv_edges.cc ops/conv_lowering.cc ops/conv_text.cc ops/matmul.cc
   ops/row_ops.cc ops/winograd.cc rows/limit.cc rows/probes.cc)
 # -iquote, because cuda/ on the include path would shadow NVIDIA's <cuda/...>.
@@ -10,6 +10,7 @@ target_compile_options(kernelgate_kernels
   PUBLIC "$<$<COMPILE_LANGUAGE:CXX>:-iquote${PROJECT_SOURCE_DIR}>"
          "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-iquote${PROJECT_SOURCE_DIR}>"
   PRIVATE -fno-math-errno)
+target_compile_features(kernelgate_kernels PUBLIC cxx_std_20)
 target_include_directories(kernelgate_kernels SYSTEM PRIVATE ${XXHASH_INCLUDE})
 target_link_libraries(kernelgate_kernels PUBLIC fmt::fmt PRIVATE Eigen3::Eigen)
 
@@ -28,6 +29,8 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   add_eigen_product(avx2 -march=x86-64-v3)
   # g++ 12 wrongly finds uninitialised values in its own AVX-512 headers.
   add_eigen_product(avx512 -march=x86-64-v4 $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+endif()
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64 AND PROJECT_IS_TOP_LEVEL)
   add_test(NAME Reference.WideObjectsShareNoFunction COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM}
     "-DOBJECTS=$<TARGET_OBJECTS:eigen_product_avx2>;$<TARGET_OBJECTS:eigen_product_avx512>"
     -P ${CMAKE_CURRENT_SOURCE_DIR}/dot/isolation_test.cmake)

@@ -55,6 +55,9 @@ struct Inputs {
   Quantization quantization = {};
 };
 
+// Real numbers for each input of a Signature with floating-point types.
+using Reals = std::vector<std::vector<double>>;
+
 // A kind of input, designed to make some faults visible.
 struct Probe {
   std::string name;
@@ -83,6 +86,13 @@ class Problem {
                       const Random& random) const = 0;
   virtual Expectation reference(const Probe& probe, const Inputs& inputs,
                                 const Numerics& numerics) const = 0;
+
+  // The same numbers in a variant's formats: rounded or, for integer variants, quantized.
+  virtual Inputs convert(const Reals& reals, const Numerics& numerics) const;
+  // Completes quantized inputs, given their zero points, the input's and the output's scale, and
+  // the scale of the weights or of each channel of them.
+  virtual void apply_scales(const std::vector<double>& /*weight_scales*/, const Numerics&,
+                            Inputs&) const {}
 
   // Descriptors of similar but simpler problems, boldest first. They need not all be valid.
   virtual std::vector<std::string> simpler() const { return {}; }

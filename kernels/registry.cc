@@ -70,4 +70,14 @@ const std::vector<AnyVariant>& registered_variants() {
   return variants;
 }
 
+const AnyVariant& find_variant(std::string_view op, std::string_view name) {
+  std::string others;
+  for (const AnyVariant& variant : registered_variants()) {
+    if (variant.op->name != op) continue;
+    if (variant.name == name) return variant;
+    others += (others.empty() ? "; it has " : ", ") + variant.name;
+  }
+  throw InputError(fmt::format("this program has no variant {}/{}{}", op, name, others));
+}
+
 }  // namespace kg

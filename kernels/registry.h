@@ -60,6 +60,8 @@ void add_to_registry(AnyVariant variant);
 // Sorted by op and name. Throws InputError if there is none, or a registration is mistaken.
 const std::vector<AnyVariant>& registered_variants();
 
+// Throws InputError, which lists the op's variants.
+const AnyVariant& find_variant(std::string_view op, std::string_view name);
 // Sorts `variants`, and throws InputError for the first mistake among them.
 void validate(std::vector<AnyVariant>& variants);
 

@@ -16,6 +16,21 @@
 
 namespace kg {
 
+// A std::function that answers a wrong signature with one sentence.
+template <class Signature>
+struct Callback : std::function<Signature> {
+  Callback() = default;
+  template <class Function>
+  Callback(Function function) {
+    constexpr bool kFits = std::is_constructible_v<std::function<Signature>, Function>;
+    static_assert(kFits,
+                  "wrong signature: .run takes (const auto& args, auto& context); .prepare takes "
+                  "the same and returns a closure over (const auto& args); .rejects takes (const "
+                  "auto& shape) and returns const char*");
+    if constexpr (kFits) std::function<Signature>::operator=(std::move(function));
+  }
+};
+
 template <class OpType, class Input, class Weights = Input, class Output = Input>
 struct Variant {
   using Shape = typename OpType::Shape;
@@ -31,10 +46,10 @@ struct Variant {
   Layout layout = Layout::nhwc;
   Needs needs = {};
   // Why it cannot run a shape, or null.
-  std::function<const char*(const Shape&)> rejects = {};
+  Callback<const char*(const Shape&)> rejects = {};
   // Give one of these two. `prepare` is not timed, and its activation and output pointers are null.
-  std::function<void(const Args&, Context&)> run = {};
-  std::function<Run(const Args&, Context&)> prepare = {};
+  Callback<void(const Args&, Context&)> run = {};
+  Callback<Run(const Args&, Context&)> prepare = {};
 };
 
 template <class OpType, class Input, class Weights, class Output>

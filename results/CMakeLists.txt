@@ -1,5 +1,6 @@
 add_library(kernelgate_results STATIC
-  baseline.cc diff.cc drift.cc file.cc json.cc report.cc run_file.cc scope.cc summary.cc table.cc)
+  baseline.cc diff.cc drift.cc file.cc json.cc nearest.cc
+  report.cc run_file.cc scope.cc summary.cc table.cc)
 target_include_directories(kernelgate_results SYSTEM PRIVATE ${RAPIDJSON_INCLUDE})
 target_link_libraries(kernelgate_results PUBLIC kernelgate_kernels)
 

@@ -16,7 +16,7 @@ namespace {
 constexpr double kSameWithin = 1.05;
 constexpr double kDifferentBeyond = 1.25;
 
-Drift compare_verified(const Record& base, const Record& head) {
+Drift compare_verified(const Record& base, const Record& head, const DiffOptions& options) {
   if (const auto looser = loosened(base.arithmetic, head.arithmetic); !looser.empty()) {
     return {Accuracy::worse, fmt::format("declares looser arithmetic than was accepted: {}",
                                          fmt::join(looser, ", "))};
@@ -33,13 +33,16 @@ Drift compare_verified(const Record& base, const Record& head) {
   if (base.inputs != head.inputs) {
     return {Accuracy::added, "the base was measured on other problems, types or seed"};
   }
-  Drift result = drift(base.figures, head.figures);
+  Drift result = drift(base.figures, head.figures,
+                       threshold_for(options.thresholds, head.id(), &Threshold::error_growth)
+                           .value_or(kLeastErrorGrowth));
   if (result.accuracy == Accuracy::same && base.outputs == head.outputs)
     result.detail = "bit-identical";
   return result;
 }
 
-std::optional<Drift> compare_accuracy(const Record* base, const Record* head) {
+std::optional<Drift> compare_accuracy(const Record* base, const Record* head,
+                                      const DiffOptions& options) {
   const bool has_base = base != nullptr && base->cases > 0 && !base->is_failure();
   if (head == nullptr) return Drift{Accuracy::missing, "is in the base, but not in this run"};
   if (head->is_failure()) return Drift{Accuracy::failed, head->reason};
@@ -47,7 +50,8 @@ std::optional<Drift> compare_accuracy(const Record* base, const Record* head) {
     return Drift{Accuracy::missing, "is now declined: " + head->reason};
   }
   if (head->cases == 0) return std::nullopt;
-  return has_base ? compare_verified(*base, *head) : Drift{Accuracy::added, "has no baseline"};
+  return has_base ? compare_verified(*base, *head, options)
+                  : Drift{Accuracy::added, "has no baseline"};
 }
 
 Outcome outcome_of(Accuracy accuracy, bool peer) {
@@ -62,9 +66,9 @@ Timing timing_of(double ratio) {
   return std::max(ratio, 1 / ratio) <= kSameWithin ? Timing::same : Timing::inconclusive;
 }
 
-CaseDiff compare(const Record* base, const Record* head) {
+CaseDiff compare(const Record* base, const Record* head, const DiffOptions& options) {
   CaseDiff result{.id = (head != nullptr ? head : base)->id(), .base = base, .head = head};
-  if (const auto found = compare_accuracy(base, head)) {
+  if (const auto found = compare_accuracy(base, head, options)) {
     result.accuracy = found->accuracy;
     result.detail = found->detail;
     const bool peer = (head == nullptr || head->peer) && (base == nullptr || base->peer);
@@ -97,8 +101,8 @@ void compare_head(const Run& base, const Run& head, const DiffOptions& options, 
     stored_variants.insert(variant_key(record));
   }
   for (const Record& record : head.records) {
-    CaseDiff& one =
-        result.cases.emplace_back(compare(stored[{record.id(), record.architecture}], &record));
+    CaseDiff& one = result.cases.emplace_back(
+        compare(stored[{record.id(), record.architecture}], &record, options));
     if (options.allow_new_variants && one.accuracy == Accuracy::added &&
         !stored_variants.contains(variant_key(record))) {
       one.outcome = Outcome::pass;
@@ -126,7 +130,7 @@ void find_absent(const Run& base, const Run& head, Diff& result) {
     if (scoped && !coverage.could_run(record)) {
       result.unverified.push_back(record.target);
     } else {
-      ids.insert(result.cases.emplace_back(compare(&record, nullptr)).id);
+      ids.insert(result.cases.emplace_back(compare(&record, nullptr, {})).id);
     }
   }
   for (const std::string& id : head.expected) {

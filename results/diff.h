@@ -4,6 +4,7 @@
 
 #include "results/drift.h"
 #include "results/run_file.h"
+#include "results/threshold.h"
 
 namespace kg {
 
@@ -34,6 +35,7 @@ struct Diff {
 struct DiffOptions {
   // A variant with no line at all for this architecture is held only to its limits.
   bool allow_new_variants = false;
+  std::vector<Threshold> thresholds = {};
 };
 
 // Against a baseline, only the lines that `head` chose count. Against a run, all of it does.

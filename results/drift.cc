@@ -9,18 +9,18 @@ namespace kg {
 namespace {
 
 // Equally accurate orders of summation differ by chance, less so the more samples there are.
-bool rms_grew(const Figures& from, const Figures& to) {
+bool rms_grew(const Figures& from, const Figures& to, double least) {
   const auto samples = static_cast<double>(std::max<Index>(std::min(from.samples, to.samples), 1));
   if (from.rms == 0) return to.rms > 0;
-  return to.rms > from.rms * std::max(1.05, std::exp(8 / std::sqrt(samples)));
+  return to.rms > from.rms * std::max(least, std::exp(8 / std::sqrt(samples)));
 }
 
 // Narrow outputs hide the accumulator's error from the RMS, but not from this count. Two Poisson
 // counts with the same mean differ by about the root of their sum.
-bool misrounding_grew(const Figures& from, const Figures& to) {
+bool misrounding_grew(const Figures& from, const Figures& to, double least) {
   const auto before = static_cast<double>(from.misrounded);
   const auto after = static_cast<double>(to.misrounded);
-  return after > 1.05 * before && after - before > 4 * std::sqrt(after + before);
+  return after > least * before && after - before > 4 * std::sqrt(after + before);
 }
 
 std::string rms_change(const Figures& base, const Figures& head) {
@@ -39,7 +39,8 @@ std::string misrounding_change(const Figures& base, const Figures& head) {
 
 }  // namespace
 
-Drift drift(const std::vector<Figures>& base, const std::vector<Figures>& head) {
+Drift drift(const std::vector<Figures>& base, const std::vector<Figures>& head,
+            double least_growth) {
   Drift result;
   for (const Figures& now : head) {
     const auto before = std::ranges::find(base, now.probe, &Figures::probe);
@@ -47,12 +48,13 @@ Drift drift(const std::vector<Figures>& base, const std::vector<Figures>& head) 
       result = {Accuracy::added, fmt::format("the base has no {} probe", now.probe)};
       continue;
     }
-    if (rms_grew(*before, now)) return {Accuracy::worse, rms_change(*before, now)};
-    if (misrounding_grew(*before, now)) return {Accuracy::worse, misrounding_change(*before, now)};
+    if (rms_grew(*before, now, least_growth)) return {Accuracy::worse, rms_change(*before, now)};
+    if (misrounding_grew(*before, now, least_growth))
+      return {Accuracy::worse, misrounding_change(*before, now)};
     if (result.accuracy != Accuracy::same) continue;
-    if (misrounding_grew(now, *before))
+    if (misrounding_grew(now, *before, least_growth))
       result = {Accuracy::better, misrounding_change(*before, now)};
-    if (rms_grew(now, *before)) result = {Accuracy::better, rms_change(*before, now)};
+    if (rms_grew(now, *before, least_growth)) result = {Accuracy::better, rms_change(*before, now)};
   }
   if (result.accuracy != Accuracy::added && head.size() < base.size()) {
     return {Accuracy::missing, "a probe of the base did not run"};

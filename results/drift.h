@@ -16,7 +16,10 @@ struct Drift {
   std::string detail = {};
 };
 
+inline constexpr double kLeastErrorGrowth = 1.05;
+
 // Each probe is judged by itself, and one that is worse outweighs any that are better.
-Drift drift(const std::vector<Figures>& base, const std::vector<Figures>& head);
+Drift drift(const std::vector<Figures>& base, const std::vector<Figures>& head,
+            double least_growth = kLeastErrorGrowth);
 
 }  // namespace kg

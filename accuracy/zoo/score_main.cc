@@ -12,7 +12,7 @@ namespace {
 // How many kernels each fixed tolerance objected to, and last how many the gate did.
 std::vector<Index> count_objections(const std::vector<AnyVariant>& variants, bool faulty,
                                     Index first, Index last) {
-  std::vector<Index> counts(fixed_tolerances().size() + 1);
+  std::vector<Index> counts(kg::kToleranceNames.size() + 1);
   for (Index seed = first; seed <= last; ++seed) {
     for (const AnyVariant& variant : variants) {
       const std::string failure = first_failure(variant, seed);
@@ -35,9 +35,8 @@ bool score(Index first, Index last) {
   fmt::print("| Rule | Faults caught of {} | False alarms of {} |\n|---|---|---|\n", faults,
              (last - first + 1) * std::ssize(zoo.correct));
   for (std::size_t i = 0; i < caught.size(); ++i) {
-    fmt::print("| {} | {} | {} |\n",
-               i + 1 < caught.size() ? fixed_tolerances()[i].name : "kernelgate", caught[i],
-               alarms[i]);
+    fmt::print("| {} | {} | {} |\n", i + 1 < caught.size() ? kg::kToleranceNames[i] : "kernelgate",
+               caught[i], alarms[i]);
   }
   return caught.back() == faults && alarms.back() == 0;
 }

@@ -71,50 +71,27 @@ std::string first_failure(const AnyVariant& variant, std::uint64_t seed) {
   return crashed ? "crash" : report;
 }
 
-const std::vector<Tolerance>& fixed_tolerances() {
-  static const std::vector<Tolerance> kRules{
-      {"MNN: 0.5% of the largest output, or 10% below fp32",
-       [](double y, double r, double largest, Format format) {
-         return std::abs(y - r) <= (format == f32 ? 0.005 : 0.1) * largest;
-       }},
-      {"nGraph: 4 ulps", [](double y, double r, double,
-                            Format format) { return std::abs(y - r) <= 4 * ulp(format, r); }},
-      {"Arm NN: 1%, or one integer step",
-       [](double y, double r, double, Format format) {
-         return std::abs(y - r) <= (is_integer(format) ? 1
-                                    : y == 0 || r == 0 ? 1e-6
-                                                       : 0.01 * std::abs(r));
-       }},
-      {"Tengine: exactly equal", [](double y, double r, double, Format) { return y == r; }},
-      {"allclose: 1e-5 + 1e-3 of the value", [](double y, double r, double, Format) {
-         return std::abs(y - r) <= 1e-5 + 1e-3 * std::abs(r);
-       }}};
-  return kRules;
-}
-
 std::vector<bool> objections(const AnyVariant& variant, std::uint64_t seed) {
-  const auto& rules = fixed_tolerances();
-  const auto [report,
-              crashed] = sweep_in_child(variant, seed, [&](const Problem& problem, char* out) {
-    const Numerics& numerics = variant.numerics;
-    const Trial trial =
-        make_trial(*variant.op, problem, numerics, problem.probes(numerics).front(), 0, seed);
-    // As in an ordinary test: no guard page next to a buffer, and an output that starts as zeros.
-    Stage stage(variant, problem, trial.inputs, {.placement = Placement::offset});
-    stage.run(std::byte{0});
-    const std::vector<double> actual = stage.output().values();
-    const double largest =
-        std::abs(std::ranges::max(trial.expected.values, {}, [](double r) { return std::abs(r); }));
-    for (std::size_t rule = 0; rule < rules.size(); ++rule) {
-      bool passes = out[rule] != 'x';
-      for (std::size_t i = 0; i < actual.size() && passes; ++i) {
-        passes = rules[rule].passes(actual[i], round_to(numerics.output, trial.expected.values[i]),
-                                    largest, numerics.output);
-      }
-      out[rule] = passes ? '.' : 'x';
-    }
-    return true;
-  });
+  const auto& rules = kToleranceNames;
+  const auto [report, crashed] =
+      sweep_in_child(variant, seed, [&](const Problem& problem, char* out) {
+        const Numerics& numerics = variant.numerics;
+        const Trial trial =
+            make_trial(*variant.op, problem, numerics, problem.probes(numerics).front(), 0, seed);
+        // As in an ordinary test: no guard page next to a buffer, and an output that starts as
+        // zeros.
+        Stage stage(variant, problem, trial.inputs, {.placement = Placement::offset});
+        stage.run(std::byte{0});
+        const std::vector<double> actual = stage.output().values();
+        for (std::size_t rule = 0; rule < rules.size(); ++rule) {
+          const bool passes =
+              out[rule] != 'x' && tolerance_named(rules[rule], numerics.output)
+                                      .mismatches(actual, trial.expected.values, numerics.output)
+                                      .empty();
+          out[rule] = passes ? '.' : 'x';
+        }
+        return true;
+      });
   std::vector<bool> objects(rules.size(), true);
   for (std::size_t rule = 0; rule < rules.size() && !crashed; ++rule)
     objects[rule] = report.at(rule) == 'x';

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "accuracy/tolerance.h"
 #include "kernels/variant.h"
 
 namespace kg::zoo {
@@ -22,12 +23,7 @@ const Zoo& all_kernels();
 // process, stops at the first failure, and leaves out the few largest shapes to save time.
 std::string first_failure(const AnyVariant& variant, std::uint64_t seed);
 
-// The same sweep on ordinary data only, judged by fixed tolerances: which of them object.
-struct Tolerance {
-  const char* name;
-  bool (*passes)(double actual, double expected, double largest_expected, Format format);
-};
-const std::vector<Tolerance>& fixed_tolerances();
+// The same sweep on ordinary data only, judged by each of kToleranceNames: which of them object.
 std::vector<bool> objections(const AnyVariant& variant, std::uint64_t seed);
 
 }  // namespace kg::zoo

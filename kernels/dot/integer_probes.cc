@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "kernels/dot/probes.h"
+#include "kernels/dot/quantize.h"
 
 namespace kg {
 namespace {
@@ -9,21 +10,11 @@ namespace {
 constexpr float kInputScale = 0x1p-3F;
 constexpr float kOutputScale = 0x1p-4F;
 
-struct Range {
-  Index lowest, highest;
-
-  Index middle() const { return (lowest + highest + 1) / 2; }
-  // A zero point near the middle, but never on it and never 0.
-  int off_centre(const Random& random, Index i) const {
-    const Index reach = std::max<Index>((highest - lowest) / 6, 1);
-    return static_cast<int>(middle() +
-                            static_cast<Index>(random.sign(~i)) * random.between(i, 1, reach));
-  }
-};
-
-Range range_of(Format format, int bits = 8) {
-  const Index lowest = format == u8 ? 0 : -(Index{1} << (bits - 1));
-  return {lowest, lowest + (Index{1} << bits) - 1};
+// A zero point near the middle, but never on it and never 0.
+int off_centre(IntegerRange range, const Random& random, Index i) {
+  const Index reach = std::max<Index>((range.highest - range.lowest) / 6, 1);
+  return static_cast<int>(range.middle() +
+                          static_cast<Index>(random.sign(~i)) * random.between(i, 1, reach));
 }
 
 // The mean and mean square of the first elements, less their zero point.
@@ -43,9 +34,9 @@ class IntegerDraw {
  public:
   explicit IntegerDraw(const DrawRequest& request)
       : request_(request),
-        input_(range_of(request.numerics.input)),
-        weights_(range_of(request.numerics.weights, request.numerics.arithmetic.weight_bits)),
-        output_(range_of(request.numerics.output)) {
+        input_(integer_range(request.numerics.input)),
+        weights_(integer_range(request.numerics.weights, request.numerics.arithmetic.weight_bits)),
+        output_(integer_range(request.numerics.output)) {
     inputs_.tensors.resize(request.signature.inputs.size());
   }
 
@@ -56,7 +47,7 @@ class IntegerDraw {
     } else {
       draw_wide();
     }
-    set_output_range();
+    set_output_range(request_.geometry.epilogue, request_.numerics.output, inputs_.quantization);
     return std::move(inputs_);
   }
 
@@ -68,11 +59,11 @@ class IntegerDraw {
   void choose_zero_points() {
     Quantization& q = inputs_.quantization;
     const Random random = request_.random.fork("zero points");
-    q.input_zero = input_.off_centre(random, 0);
-    q.output_zero = output_.off_centre(random, 1);
+    q.input_zero = off_centre(input_, random, 0);
+    q.output_zero = off_centre(output_, random, 1);
     q.weight_zero = static_cast<int>(weights_.middle());
     if (request_.numerics.weight_zero_point && !is("per_tensor") && weights_.highest > 3) {
-      q.weight_zero = weights_.off_centre(random, 2);
+      q.weight_zero = off_centre(weights_, random, 2);
     }
     // Libraries take another path when the zero point is 0.
     if (is("per_tensor")) q.input_zero = 0;
@@ -107,7 +98,7 @@ class IntegerDraw {
     const auto depth = static_cast<double>(request_.geometry.typical_depth());
     // Leaning to one end builds sums past 2^24, but must not take them past 2^31.
     const double lean = request_.geometry.longest <= 32768 ? 0.75 : 0.5;
-    const auto values = [&](Range range, double share_high) {
+    const auto values = [&](IntegerRange range, double share_high) {
       return [=, extreme = is_extreme()](const Random& random, Index i) {
         if (!extreme) return random.between(i, range.lowest, range.highest);
         return random.uniform(i) < share_high ? range.highest : range.lowest;
@@ -147,18 +138,8 @@ class IntegerDraw {
     });
   }
 
-  void set_output_range() {
-    Quantization& q = inputs_.quantization;
-    const auto stored = [&](float real) {
-      const double steps = round_to(s32, static_cast<double>(real) / q.output_scale);
-      return static_cast<int>(round_to(request_.numerics.output, steps + q.output_zero));
-    };
-    q.lowest = stored(request_.geometry.epilogue.lowest);
-    q.highest = stored(request_.geometry.epilogue.highest);
-  }
-
   const DrawRequest& request_;
-  Range input_, weights_, output_;
+  IntegerRange input_, weights_, output_;
   Inputs inputs_;
 };
 

@@ -1,7 +1,9 @@
 #include "kernels/dot/problem.h"
 
 #include "kernels/dot/probes.h"
+#include "kernels/dot/quantize.h"
 #include "kernels/dot/reference.h"
+#include "kernels/given.h"
 
 namespace kg {
 
@@ -41,8 +43,53 @@ Inputs DotProblem::draw(const Probe& probe, int round, const Numerics& numerics,
 
 Expectation DotProblem::reference(const Probe& probe, const Inputs& inputs,
                                   const Numerics& numerics) const {
-  return dot_reference(dense_lowering(), geometry_, inputs, numerics,
-                       is_exact(probe, geometry_, numerics));
+  Expectation expected = dot_reference(dense_lowering(), geometry_, inputs, numerics,
+                                       is_exact(probe, geometry_, numerics));
+  if (probe.name == kGivenProbe && !numerics.quantized())
+    allow_worst_case(inputs, numerics, expected);
+  return expected;
+}
+
+// n u sum |a| |b|, which holds for any order of any terms.
+void DotProblem::allow_worst_case(const Inputs& inputs, const Numerics& numerics,
+                                  Expectation& expected) const {
+  Inputs magnitudes;
+  for (const Tensor& tensor : inputs.tensors) {
+    const std::vector<double> values = tensor.view().values();
+    magnitudes.tensors.push_back(
+        Tensor::generate(f32, tensor.size(), [&](Index i) { return std::abs(values[i]); }));
+  }
+  DotGeometry linear = geometry_;
+  linear.epilogue = {.bias = geometry_.epilogue.bias};
+  const std::vector<double> sums =
+      dot_reference(dense_lowering(), linear, magnitudes, {}, false).values;
+  const Arithmetic& arithmetic = numerics.arithmetic;
+  const auto terms = static_cast<double>(geometry_.longest + 1);
+  const double relative =
+      terms * unit_roundoff(arithmetic.accumulator) * (arithmetic.truncating ? 2 : 1) +
+      2 * narrowing_roundoff(arithmetic);
+  for (std::size_t i = 0; i < sums.size(); ++i) {
+    if (!std::isfinite(sums[i])) continue;
+    expected.sigmas[i] =
+        std::max(expected.sigmas[i], static_cast<float>(relative * sums[i] / kLimitInSigmas));
+  }
+}
+
+Inputs DotProblem::convert(const Reals& reals, const Numerics& numerics) const {
+  if (!numerics.quantized()) return Problem::convert(reals, numerics);
+  return quantize(*this, reals, numerics, geometry_.channels, dense_lowering().column_step);
+}
+
+void DotProblem::apply_scales(const std::vector<double>& weight_scales, const Numerics& numerics,
+                              Inputs& inputs) const {
+  Quantization& q = inputs.quantization;
+  set_output_range(geometry_.epilogue, numerics.output, q);
+  if (numerics.output == s32) return;
+  const Tensor& scales = inputs.tensors[kWeightScale] =
+      Tensor::generate(f32, geometry_.channels,
+                       [&](Index i) { return weight_scales[i % std::ssize(weight_scales)]; });
+  inputs.tensors[kMultiplier] = Tensor::generate(
+      f32, geometry_.channels, [&](Index i) { return q.input_scale * scales[i] / q.output_scale; });
 }
 
 }  // namespace kg

@@ -30,6 +30,9 @@ class DotProblem : public Problem {
               const Random& random) const final;
   Expectation reference(const Probe& probe, const Inputs& inputs,
                         const Numerics& numerics) const override;
+  Inputs convert(const Reals& reals, const Numerics& numerics) const final;
+  void apply_scales(const std::vector<double>& weight_scales, const Numerics& numerics,
+                    Inputs& inputs) const final;
 
  protected:
   explicit DotProblem(DotGeometry geometry);
@@ -38,6 +41,9 @@ class DotProblem : public Problem {
   virtual Lowering dense_lowering() const = 0;
 
  private:
+  void allow_worst_case(const Inputs& inputs, const Numerics& numerics,
+                        Expectation& expected) const;
+
   DotGeometry geometry_;
 };
 

@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "kernels/dot/problem.h"
+#include "kernels/given.h"
 #include "kernels/ops/conv_edges.h"
 #include "kernels/ops/conv_text.h"
 #include "kernels/ops/winograd.h"
@@ -74,7 +75,7 @@ class ConvProblem final : public DotProblem {
     if (numerics.arithmetic.winograd != 0 && !numerics.quantized() && suits_winograd(shape_)) {
       if (!expected.positions.empty())
         throw std::runtime_error("a Winograd output this large cannot be checked");
-      allow_for_winograd(shape_, inputs, numerics.arithmetic, expected);
+      allow_for_winograd(shape_, inputs, arithmetic_for(probe, numerics), expected);
     }
     return expected;
   }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "kernels/error.h"
+#include "kernels/given.h"
 #include "kernels/rows/limit.h"
 #include "kernels/rows/probes.h"
 #include "kernels/sweep.h"
@@ -69,6 +70,7 @@ class RowProblem final : public Problem {
     expected.values.reserve(count * columns);
     expected.sigmas.reserve(count * columns);
     if (norm.centres && has_large_mean(probe)) expected.shift = RowShift{norm.gamma, {}};
+    const Arithmetic arithmetic = arithmetic_for(probe, numerics);
     std::vector<double> x(columns);
     for (Index i = 0; i < count; ++i) {
       const Index row = !sampled ? i : count == 1 ? rows - 1 : (rows - 1) * i / (count - 1);
@@ -76,9 +78,9 @@ class RowProblem final : public Problem {
       for (Index c = 0; sampled && c < columns; ++c)
         expected.positions.push_back(row * columns + c);
       if (kind_ == RowKind::softmax) {
-        expect_softmax(x, numerics.arithmetic, expected);
+        expect_softmax(x, arithmetic, expected);
       } else {
-        expect_norm(x, norm, numerics.arithmetic, expected);
+        expect_norm(x, norm, arithmetic, expected);
       }
     }
     return expected;

@@ -1,0 +1,75 @@
+// A hand-written GoogleTest case:
+//
+//   EXPECT_TRUE(kg::KernelCase("matmul", "1x2:2x1").variant("f32_acme")
+//                   .input("a", {1, 2}).input("b", {3, 4}).expect("c", {11}).run());
+//
+// Header only, so that it works with your own GoogleTest. The kernel runs in the test's process.
+#pragma once
+#include <gtest/gtest.h>
+
+#include "accuracy/example.h"
+
+namespace kg {
+
+class KernelCase {
+ public:
+  KernelCase(std::string op, std::string shape) : example_{std::move(op), std::move(shape)} {}
+
+  KernelCase& variant(std::string name) {
+    example_.backend.clear();
+    return set(example_.variant, std::move(name));
+  }
+  // Every variant whose target is `name`, or whose own name has it as a word.
+  KernelCase& backend(std::string name) {
+    example_.variant.clear();
+    return set(example_.backend, std::move(name));
+  }
+  // Keeps everything else, so give again only the tensors that change.
+  KernelCase& shape(std::string descriptor) { return set(example_.shape, std::move(descriptor)); }
+
+  KernelCase& input(OperandKey key, Values values) {
+    example_.inputs.emplace_back(std::move(key), std::move(values));
+    return *this;
+  }
+  // Without it, the fp64 reference is expected.
+  KernelCase& expect(OperandKey key, Values values) {
+    example_.outputs.emplace_back(std::move(key), std::move(values));
+    return *this;
+  }
+  // What the kernel is told to produce. Without it, what the expected values state.
+  KernelCase& output_scaling(double scale, int zero_point) {
+    return set(example_.output_scaling, Scaling{{scale}, zero_point});
+  }
+  // A fused clamp, in stored units.
+  KernelCase& clamp(int lowest, int highest) {
+    return set(example_.clamp, std::pair(lowest, highest));
+  }
+
+  // Expects what another variant gives.
+  KernelCase& against(std::string variant) {
+    return set(example_.other_variant, std::move(variant));
+  }
+  // In place of the derived limit. The names are those of tolerance_named.
+  KernelCase& tolerance(Tolerance rule) { return set(example_.tolerance, std::move(rule)); }
+  KernelCase& tolerance(std::string name) { return set(example_.tolerance, std::move(name)); }
+  // Writes VARIANT.expected.npy beside VARIANT.actual.npy.
+  KernelCase& dump(std::filesystem::path folder) { return set(example_.dump, std::move(folder)); }
+
+  [[nodiscard]] testing::AssertionResult run() const {
+    const std::string report = run_example(example_);
+    return report.empty() ? testing::AssertionSuccess()
+                          : testing::AssertionFailure() << '\n'
+                                                        << report;
+  }
+
+ private:
+  template <class Field, class Value>
+  KernelCase& set(Field& field, Value&& value) {
+    field = std::forward<Value>(value);
+    return *this;
+  }
+
+  Example example_;
+};
+
+}  // namespace kg

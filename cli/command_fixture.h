@@ -1,0 +1,79 @@
+// For tests: the command and the sample suite, run in a scratch folder as a user runs them.
+#pragma once
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+#include <sys/wait.h>
+
+#include <map>
+
+#include "results/file.h"
+#include "results/run_file.h"
+#include "results/scratch_folder.h"
+#include "results/table.h"
+
+namespace kg {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+
+inline constexpr const char* kCase = " --op matmul --shape 64x256:256x65";
+inline constexpr const char* kSubject = "matmul/subject/64x256:256x65";
+
+struct Result {
+  int code;
+  std::string out, err;
+};
+
+inline void PrintTo(const Result& result, std::ostream* stream) {
+  *stream << "exit " << result.code << '\n' << result.out << result.err;
+}
+
+inline auto exits(int code, const testing::Matcher<std::string>& out = testing::_,
+                  const testing::Matcher<std::string>& err = testing::_) {
+  return testing::FieldsAre(code, out, err);
+}
+
+class Command : public testing::Test {
+ protected:
+  Command() { configure(""); }
+
+  void configure(const std::string& more) const {
+    folder.write("kernelgate.toml", fmt::format("suites = ['{}']\n{}", KG_SAMPLE_SUITE, more));
+  }
+  std::string contents(const std::string& name) const {
+    return read_text(folder.path() / name, 1U << 30U);
+  }
+
+  Result start(const std::string& program, const std::string& arguments,
+               const std::string& fault = "") const {
+    const std::string line =
+        fmt::format("cd {} && SAMPLE_FAULT={} {} {} >out 2>err", shell_word(folder.path().string()),
+                    fault, shell_word(program), arguments);
+    const int status =
+        std::system(line.c_str());  // NOLINT(bugprone-command-processor,cert-env33-c)
+    return {WEXITSTATUS(status), contents("out"), contents("err")};
+  }
+  Result kernelgate(const std::string& arguments, const std::string& fault = "") const {
+    return start(KG_COMMAND, arguments, fault);
+  }
+  Result gate(const std::string& fault = "") const {
+    return kernelgate(std::string("gate --verbose --no-timing --out run.json") + kCase, fault);
+  }
+  void accept_first_run() const {
+    ASSERT_THAT(gate(), exits(3, HasSubstr("kernelgate accept run.json")));
+    ASSERT_THAT(kernelgate("accept run.json"), exits(0));
+  }
+
+  // By variant, from the JSON on standard output.
+  std::map<std::string, Record> records() const {
+    std::map<std::string, Record> all;
+    for (const Record& record : read_run(folder.path() / "out").records)
+      all[record.variant] = record;
+    return all;
+  }
+
+  ScratchFolder folder;
+};
+
+}  // namespace kg

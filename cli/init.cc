@@ -1,0 +1,86 @@
+#include "cli/init.h"
+
+#include <fmt/format.h>
+
+#include "kernels/error.h"
+#include "results/file.h"
+#include "results/json.h"
+
+namespace kg {
+namespace {
+
+constexpr std::string_view kBuild =
+    "cmake -S . -B build -DCMAKE_BUILD_TYPE=Release && cmake --build build --target kernel_suite";
+
+constexpr std::string_view kConfig = R"(suites = ["build/kernel_suite"]
+# Builds the base for `kernelgate gate --against REF`.
+build = "{}"
+
+# The shapes that matter to you, in place of the built-in "smoke":
+# workloads = ["edges", "ours"]
+# [workload.ours]
+# matmul = ["128x768:768x3072", "1x4096:4096x4096"]
+)";
+
+constexpr std::string_view kRegistration = R"(#include "kernels/ops/matmul.h"
+
+// c[m, n] = a[m, k] * b[k, n], row-major. Call your own kernel in place of these loops.
+static const kg::Registration matmul = kg::Variant<kg::MatMul, float>{
+    .name = "f32_mine",
+    .run = [](auto& x, auto&) {
+      const kg::Index m = x.shape.m, n = x.shape.n, k = x.shape.k;
+      for (kg::Index i = 0; i < m * n; ++i) {
+        x.c[i] = 0;
+        for (kg::Index p = 0; p < k; ++p) x.c[i] += x.a[i / n * k + p] * x.b[p * n + i % n];
+      }
+    }};
+)";
+
+constexpr std::string_view kProject = R"(cmake_minimum_required(VERSION 3.25)
+project(kernels LANGUAGES CXX)
+
+)";
+
+constexpr std::string_view kSuite = R"(enable_testing()
+find_package(kernelgate REQUIRED)
+kernelgate_add_suite(kernel_suite SOURCES kernel_suite.cc)
+)";
+
+struct Written {
+  std::vector<std::string> files;
+};
+
+void fields(JsonWriter& writer, const Written& written) {
+  writer.required("written", written.files);
+}
+
+}  // namespace
+
+Outcome init(bool json) {
+  if (std::filesystem::exists("kernelgate.toml")) {
+    throw InputError("kernelgate.toml exists already, and nothing was changed");
+  }
+  Written written;
+  const auto write = [&](const std::string& name, std::string_view text) {
+    if (std::filesystem::exists(std::filesystem::symlink_status(name))) return false;
+    replace_file(name, text);
+    written.files.push_back(name);
+    if (!json) fmt::print("wrote {}\n", name);
+    return true;
+  };
+  write("kernel_suite.cc", kRegistration);
+  const bool whole = write("CMakeLists.txt", fmt::format("{}{}", kProject, kSuite));
+  write("kernelgate.toml", fmt::format(kConfig, kBuild));
+  if (json) {
+    fmt::print("{}", to_json(written));
+    return Outcome::pass;
+  }
+  if (!whole) fmt::print("\nAdd to your CMakeLists.txt:\n\n{}", kSuite);
+  fmt::print(
+      "\nCall your kernel from kernel_suite.cc, then:\n\n{}\n"
+      "kernelgate run --out run.json\nkernelgate accept run.json\nkernelgate gate\n",
+      kBuild);
+  return Outcome::pass;
+}
+
+}  // namespace kg

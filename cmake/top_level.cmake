@@ -1,0 +1,38 @@
+# What only kernelgate's own build needs, and a project that fetches it does not.
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+enable_testing()
+
+# CMake would otherwise pad the search path with empty entries, which mean the working folder.
+set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
+set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib/kernelgate")
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+
+set(CMAKE_CUDA_HOST_COMPILER ${CMAKE_CXX_COMPILER} CACHE FILEPATH "")
+set(CMAKE_CUDA_ARCHITECTURES "80-real;90" CACHE STRING "")
+include(CheckLanguage)
+check_language(CUDA)
+if(CMAKE_CUDA_COMPILER)
+  set(CMAKE_CUDA_STANDARD 20)
+  enable_language(CUDA)
+  # Debian 12's CMake is one patch release too old to know this flag.
+  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+  set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+endif()
+
+# The command and the built-in suites, without the tests.
+add_custom_target(programs)
+add_dependencies(programs kernelgate)
+function(add_built_in_suite name)
+  kernelgate_add_suite(${name} SOURCES ${ARGN})
+  add_dependencies(programs ${name})
+endfunction()
+
+# left_out(TEXT) records something that this machine's packages cannot build, for ./dev to show.
+file(WRITE ${PROJECT_BINARY_DIR}/left-out.txt "")
+function(left_out text)
+  message(STATUS "Left out: ${text}")
+  file(APPEND ${PROJECT_BINARY_DIR}/left-out.txt "${text}\n")
+endfunction()

@@ -38,6 +38,8 @@ find_path(XXHASH_INCLUDE xxhash.h REQUIRED)
 # No fused multiply-add unless the code asks for one, so that probes have the same bits everywhere.
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-ffp-contract=off>")
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
+# As in every suite, for the parts of the library that kernels call.
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-falign-functions=64>)
 add_link_options(LINKER:--as-needed)
 
 include(cmake/suite.cmake)
@@ -50,5 +52,6 @@ endforeach()
 if(PROJECT_IS_TOP_LEVEL)
   add_subdirectory(cpu)
   add_subdirectory(cuda)
+  add_subdirectory(scores)
   include(cmake/install.cmake)
 endif()

@@ -13,6 +13,7 @@ struct CheckOptions {
   int threads = 1;
   // Draws fresh inputs until drift can be judged from this problem alone.
   bool stands_alone = true;
+  bool cold = false;  // For timing.
 };
 
 struct Checked {

@@ -42,7 +42,10 @@ bool same_bytes(std::span<const std::byte> a, std::span<const std::byte> b) {
 
 Stage::Stage(const AnyVariant& variant, const Problem& problem, const Inputs& inputs,
              const StageOptions& options)
-    : variant_(variant), inputs_(inputs), options_(options), device_(variant.target.device()) {
+    : variant_(variant),
+      inputs_(inputs),
+      options_(options),
+      device_(options.device ? *options.device : variant.target.device()) {
   const Signature signature = problem.signature(variant.numerics);
   Binding all{.inputs = {}, .quantization = inputs.quantization};
   Binding constants = all;
@@ -54,7 +57,11 @@ Stage::Stage(const AnyVariant& variant, const Problem& problem, const Inputs& in
                                                                               : nullptr);
   }
   all.output = operands_.emplace_back(place(signature.output, kOutputCanary)).buffer.data();
-  keeping_fp_state([&] { call_ = variant.bind(problem, constants, all, *this); });
+  keeping_fp_state([&] {
+    const double seconds =
+        host_device().time([&] { call_ = variant.bind(problem, constants, all, *this); }, 1);
+    if (variant.prepares) prepare_seconds_ = seconds;
+  });
   prepared_workspaces_ = workspaces_.size();
   if (!variant.prepares) {
     call_ = [this, call = std::move(call_)] {
@@ -124,8 +131,19 @@ void Stage::run_on_other_data() {
 
 double Stage::time(Index calls) {
   double seconds = 0;
-  keeping_fp_state([&] { seconds = device_.time(call_, calls); });
+  keeping_fp_state([&] {
+    if (!options_.cold) seconds = device_.time(call_, calls);
+    for (Index i = 0; options_.cold && i < calls; ++i) seconds += device_.time_cold(call_);
+  });
   return seconds;
+}
+
+std::vector<const Buffer*> Stage::lasting_buffers() const {
+  std::vector<const Buffer*> buffers;
+  for (const Staged& staged : std::span(operands_).first(operands_.size() - 1))
+    buffers.push_back(&staged.buffer);
+  for (const Buffer& buffer : kept_) buffers.push_back(&buffer);
+  return buffers;
 }
 
 TensorView Stage::output() {

@@ -16,6 +16,8 @@ struct StageOptions {
   Placement placement = Placement::at_end;
   int threads = 1;
   int choice = 0;
+  bool cold = false;         // Timed calls find nothing in the caches.
+  Device* device = nullptr;  // In place of the target's own.
 };
 
 class Stage final : public Context {
@@ -38,6 +40,9 @@ class Stage final : public Context {
   // What the kernel has damaged so far, besides its output.
   std::vector<Failure> damage() const;
 
+  // The memory whose contents must last between calls: the inputs, and what `allocate` gave.
+  std::vector<const Buffer*> lasting_buffers() const;
+  double prepare_seconds() const { return prepare_seconds_; }
   bool used_threads() const { return used_threads_; }
   int candidates() const { return candidates_; }
 
@@ -68,6 +73,7 @@ class Stage final : public Context {
   std::byte poison_ = kPoison;
   bool used_threads_ = false, changed_fp_state_ = false;
   int candidates_ = 1;
+  double prepare_seconds_ = 0;
   std::vector<std::byte> downloaded_;
   Tensor rearranged_;
   std::function<void()> call_;  // Last, so that the kernel's state goes before its memory.

@@ -26,15 +26,17 @@ class SampleReporter final : public benchmark::BenchmarkReporter {
 }  // namespace
 
 TimedCase::TimedCase(const Problem& problem, const Candidate& candidate, const Trial& trial,
-                     int threads)
+                     const CheckOptions& options)
     : trial_(trial),
       output_(problem.signature(candidate.variant->numerics).output),
       arithmetic_(candidate.variant->numerics.arithmetic),
       stage_(*candidate.variant, problem, trial.inputs,
-             {Placement::timed, threads, candidate.choice}) {
+             {Placement::timed, options.threads, candidate.choice, options.cold}),
+      cold_(options.cold) {
   stage_.run();
   first_seconds_ = std::max(stage_.time(1), 1e-8);
-  batch_ = std::clamp<Index>(static_cast<Index>(kBatchSeconds / first_seconds_), 1, 1000);
+  if (!cold_)
+    batch_ = std::clamp<Index>(static_cast<Index>(kBatchSeconds / first_seconds_), 1, 1000);
 }
 
 void TimedCase::measure(benchmark::State& state) {
@@ -46,12 +48,21 @@ std::vector<double> TimedCase::sample() {
   const double batch_seconds = slow ? first_seconds_ : stage_.time(batch_);
   const Index batches =
       std::clamp<Index>(static_cast<Index>(kRepetitionSeconds / batch_seconds), 1, 1000);
+  return run_benchmark(cold_ ? 1 : batches * batch_,
+                       slow    ? 3
+                       : cold_ ? 15
+                               : 9,
+                       [this](benchmark::State& state) { measure(state); });
+}
+
+std::vector<double> run_benchmark(Index iterations, int repetitions,
+                                  const std::function<void(benchmark::State&)>& body) {
   benchmark::ClearRegisteredBenchmarks();
-  benchmark::RegisterBenchmark("case", [this](benchmark::State& state) { measure(state); })
+  benchmark::RegisterBenchmark("case", [&body](benchmark::State& state) { body(state); })
       ->UseManualTime()
       ->Unit(benchmark::kNanosecond)
-      ->Iterations(batches * batch_)
-      ->Repetitions(slow ? 3 : 9);
+      ->Iterations(iterations)
+      ->Repetitions(repetitions);
   SampleReporter reporter;
   benchmark::RunSpecifiedBenchmarks(&reporter, "case");
   benchmark::ClearRegisteredBenchmarks();
@@ -73,8 +84,12 @@ std::vector<Failure> TimedCase::failures() {
     stage_.run();
     failures = inspect(stage_, trial_, output_, arithmetic_);
   }
+  return in_timed_calls(std::move(failures), trial_.probe);
+}
+
+std::vector<Failure> in_timed_calls(std::vector<Failure> failures, const Probe& probe) {
   for (Failure& failure : failures) {
-    failure.probe = trial_.probe.name;
+    failure.probe = probe.name;
     failure.message += " (in the timed calls)";
   }
   return failures;
@@ -86,18 +101,18 @@ Trial timing_trial(const AnyVariant& variant, const Problem& problem, std::uint6
 }
 
 double subnormal_slowdown(const Problem& problem, const Candidate& candidate, const Trial& trial,
-                          int threads, double ordinary_seconds) {
+                          const CheckOptions& options, double ordinary_seconds) {
   if (candidate.variant->numerics.quantized()) return 0;
   Trial subnormal{.probe = trial.probe, .inputs = trial.inputs, .expected = {}};
   const TensorView input = trial.inputs.tensors.front().view();
   subnormal.inputs.tensors.front() = Tensor::generate(input.format, input.size, [&](Index i) {
     return input[i] * traits(input.format).smallest_normal / 16;
   });
-  return TimedCase(problem, candidate, subnormal, threads).estimate() / ordinary_seconds;
+  return TimedCase(problem, candidate, subnormal, options).estimate() / ordinary_seconds;
 }
 
-int autotune(const AnyVariant& variant, const Problem& problem, const CheckOptions& options,
-             const std::function<void()>& before_each) {
+Tuning autotune(const AnyVariant& variant, const Problem& problem, const CheckOptions& options,
+                const std::function<void()>& before_each) {
   const Probe probe = problem.probes(variant.numerics).front();
   const Trial trial{.probe = probe,
                     .inputs = problem.draw(probe, 0, variant.numerics, Random(options.seed)),
@@ -108,9 +123,9 @@ int autotune(const AnyVariant& variant, const Problem& problem, const CheckOptio
   std::vector<double> seconds;
   for (int choice = 0; choice < candidates && candidates > 1; ++choice) {
     before_each();
-    seconds.push_back(TimedCase(problem, {&variant, choice}, trial, options.threads).estimate());
+    seconds.push_back(TimedCase(problem, {&variant, choice}, trial, options).estimate());
   }
-  return static_cast<int>(std::ranges::min_element(seconds) - seconds.begin());
+  return {static_cast<int>(std::ranges::min_element(seconds) - seconds.begin()), candidates};
 }
 
 }  // namespace kg

@@ -14,7 +14,8 @@ namespace kg {
 class TimedCase {
  public:
   // The arguments must outlive the case.
-  TimedCase(const Problem& problem, const Candidate& candidate, const Trial& trial, int threads);
+  TimedCase(const Problem& problem, const Candidate& candidate, const Trial& trial,
+            const CheckOptions& options);
 
   // The body of a benchmark that uses manual time.
   void measure(benchmark::State& state);
@@ -25,7 +26,7 @@ class TimedCase {
   // What the timed calls got wrong. Their time counts only if this is empty.
   std::vector<Failure> failures();
 
-  int candidates() const { return stage_.candidates(); }
+  double prepare_seconds() const { return stage_.prepare_seconds(); }
 
  private:
   const Trial& trial_;
@@ -33,6 +34,7 @@ class TimedCase {
   Arithmetic arithmetic_;
   Stage stage_;
   double first_seconds_ = 0;
+  bool cold_;
   Index batch_ = 1;  // Calls between two readings of the clock.
 };
 
@@ -40,10 +42,22 @@ Trial timing_trial(const AnyVariant& variant, const Problem& problem, std::uint6
 
 // How many times longer a call takes when the first input is subnormal; 0 for integer kernels.
 double subnormal_slowdown(const Problem& problem, const Candidate& candidate, const Trial& trial,
-                          int threads, double ordinary_seconds);
+                          const CheckOptions& options, double ordinary_seconds);
+
+// Runs `body` as a benchmark with manual time. Returns the nanoseconds of an iteration in each
+// repetition.
+std::vector<double> run_benchmark(Index iterations, int repetitions,
+                                  const std::function<void(benchmark::State&)>& body);
+
+// Marks failures as found in timing.
+std::vector<Failure> in_timed_calls(std::vector<Failure> failures, const Probe& probe);
+
+struct Tuning {
+  int choice = 0, candidates = 1;
+};
 
 // The fastest of the candidates that the variant offers through Context::choose.
-int autotune(const AnyVariant& variant, const Problem& problem, const CheckOptions& options,
-             const std::function<void()>& before_each);
+Tuning autotune(const AnyVariant& variant, const Problem& problem, const CheckOptions& options,
+                const std::function<void()>& before_each);
 
 }  // namespace kg

@@ -16,7 +16,7 @@ endif()
 
 kernelgate_add_suite(sample_suite SOURCES sample_suite.cc NO_TESTS)
 set_target_properties(sample_suite PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-add_unit_tests(command_test LIBRARIES kernelgate_driver SOURCES command_test.cc)
+add_unit_tests(command_test LIBRARIES kernelgate_driver SOURCES command_test.cc timing_test.cc)
 add_dependencies(command_test programs sample_suite)
 target_compile_definitions(command_test PRIVATE
   KG_COMMAND="$<TARGET_FILE:kernelgate>" KG_SAMPLE_SUITE="$<TARGET_FILE:sample_suite>")

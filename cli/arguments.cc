@@ -17,14 +17,15 @@ CLI::Option* add_path(CLI::App& app, const std::string& name, std::filesystem::p
       ->type_name("PATH");
 }
 
-void add_paths(CLI::App& app, const std::string& name, std::vector<std::filesystem::path>& paths,
-               const std::string& help) {
-  app.add_option_function<std::vector<std::string>>(
-         name,
-         [&paths](const std::vector<std::string>& texts) {
-           paths.assign(texts.begin(), texts.end());
-         },
-         help)
+CLI::Option* add_paths(CLI::App& app, const std::string& name,
+                       std::vector<std::filesystem::path>& paths, const std::string& help) {
+  return app
+      .add_option_function<std::vector<std::string>>(
+          name,
+          [&paths](const std::vector<std::string>& texts) {
+            paths.assign(texts.begin(), texts.end());
+          },
+          help)
       ->type_name("PATH")
       ->allow_extra_args(false);
 }
@@ -45,6 +46,7 @@ void add_running(CLI::App& app, Selection& selection) {
   app.add_option("--tensor", selection.tensors, "Your own data for an input of the one --shape")
       ->type_name("NAME=FILE.npy")
       ->allow_extra_args(false);
+  app.add_flag("--cold", selection.cold, "Time each call with nothing in the caches");
   app.add_flag("--no-timing", selection.no_timing, "Check only");
 }
 
@@ -80,7 +82,9 @@ std::optional<Arguments> parse_command_line(int argc, char** argv) {
   Arguments arguments;
   Selection& selection = arguments.selection;
   CLI::App app("Checks, times and gates inference kernels.", "kernelgate");
-  app.footer("Exit codes: 0 pass; 1 a kernel is wrong or has drifted; 2 bad input; 3 incomplete.");
+  app.footer(
+      "Exit codes: 0 pass; 1 a kernel is wrong, has drifted or is slower; 2 bad input; 3 "
+      "incomplete.");
   app.set_version_flag("--version", KG_VERSION);
   app.require_subcommand(0, 1);
 
@@ -95,16 +99,22 @@ std::optional<Arguments> parse_command_line(int argc, char** argv) {
   CLI::App& run = add(Command::run, "run", "Check cases, then time them");
   CLI::App& accept = add(Command::accept, "accept", "Make a run's values the baseline");
   CLI::App& gate = add(Command::gate, "gate", "Run, and diff against the baseline");
-  CLI::App& diff = add(Command::diff, "diff", "Diff two run files or baselines");
+  CLI::App& diff =
+      add(Command::diff, "diff", "Diff two run files, baselines or Google Benchmark JSON files");
+  CLI::App& compare =
+      add(Command::compare, "compare", "Variants side by side: speed against error");
+  CLI::App& calibrate = add(Command::calibrate, "calibrate",
+                            "This machine's ceilings, and how well it can gate times");
   CLI::App& explain =
       add(Command::explain, "explain", "Say what is wrong with a case, and shrink it");
 
-  for (CLI::App* sub : {&list, &run, &gate}) add_choosing(*sub, selection);
-  for (CLI::App* sub : {&list, &run, &gate, &explain}) {
+  for (CLI::App* sub : {&list, &run, &gate, &compare, &calibrate}) add_choosing(*sub, selection);
+  for (CLI::App* sub : {&list, &run, &gate, &compare, &calibrate, &explain}) {
     add_paths(*sub, "--suite", selection.suites, "A suite (default: from the config, or built in)");
     add_running(*sub, selection);
   }
-  for (CLI::App* sub : {&run, &gate}) add_path(*sub, "--out", arguments.out, "Write a run file");
+  for (CLI::App* sub : {&run, &gate, &compare})
+    add_path(*sub, "--out", arguments.out, "Write a run file");
   for (CLI::App* sub : {&accept, &gate, &explain}) {
     add_path(*sub, "--baseline", arguments.baseline,
              "The baseline's folder (default: from the config)");
@@ -113,7 +123,25 @@ std::optional<Arguments> parse_command_line(int argc, char** argv) {
     sub->add_flag("--verbose", arguments.verbose, "Show every case");
     sub->add_flag("--allow-new-variants", arguments.allow_new_variants,
                   "Hold a variant with no baseline at all only to its limits");
+    sub->add_option_function<double>(
+           "--max-slowdown", [&](double percent) { arguments.max_slowdown = 1 + percent / 100; },
+           "Let stored times block too, beyond this")
+        ->type_name("PERCENT")
+        ->check(CLI::Range(0.0, 1e4));
   }
+  for (CLI::App* sub : {&gate, &calibrate}) {
+    sub->add_flag("--strict", selection.strict, "Block paired slowdowns from 1%, in place of 3%");
+  }
+  gate.add_option("--against", arguments.against,
+                  "Pair with a build of the merge base with REF, or with 'baseline'")
+      ->type_name("REF")
+      ->check([](const std::string& ref) { return ref.empty() ? "is empty" : ""; })
+      ->excludes(add_paths(gate, "--against-suite", arguments.against_suites,
+                           "Pair with a suite that is already built"));
+  calibrate
+      .add_option("--seconds", arguments.seconds,
+                  "How long to gate cases against themselves (default 20)")
+      ->check(CLI::Range(0.01, 1e6));
   run.add_option("--explore", arguments.explore, "Check fresh edge shapes and data for this long")
       ->type_name("SECONDS")
       ->check(CLI::Range(0.01, 1e7));
@@ -127,6 +155,7 @@ std::optional<Arguments> parse_command_line(int argc, char** argv) {
 
   if (!parse(app, argc, argv)) return std::nullopt;
   if (app.get_subcommands().empty()) throw InputError("name a command (see --help)");
+  selection.timed_only = compare.parsed() || calibrate.parsed();
   return arguments;
 }
 

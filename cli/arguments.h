@@ -6,7 +6,17 @@
 
 namespace kg {
 
-enum class Command : std::uint8_t { init, list, run, accept, gate, diff, explain };
+enum class Command : std::uint8_t {
+  init,
+  list,
+  run,
+  accept,
+  gate,
+  diff,
+  compare,
+  calibrate,
+  explain
+};
 
 struct Arguments {
   Command command = Command::list;
@@ -14,7 +24,10 @@ struct Arguments {
   bool json = false, verbose = false, allow_new_variants = false;
   std::filesystem::path out, baseline, base, head, dump;
   std::string id;
-  double explore = 0;  // Seconds.
+  double explore = 0, seconds = 20;
+  std::string against;
+  std::vector<std::filesystem::path> against_suites;
+  std::optional<double> max_slowdown;  // As a ratio.
 };
 
 // Both throw InputError, and return nothing once they have printed help.

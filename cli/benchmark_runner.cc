@@ -58,8 +58,9 @@ class Benchmarks {
     const AnyVariant& variant = find_variant(record.op, record.variant);
     problem_ = problem_with(*variant.op, one.members.front().text, plan_.selection.tensors);
     trial_ = timing_trial(variant, *problem_, plan_.selection.seed);
-    timed_ = std::make_unique<TimedCase>(*problem_, Candidate{&variant, record.choice}, trial_,
-                                         plan_.selection.threads);
+    timed_ = std::make_unique<TimedCase>(
+        *problem_, Candidate{&variant, record.choice}, trial_,
+        CheckOptions{.threads = plan_.selection.threads, .cold = plan_.selection.cold});
     staged_ = &one;
   }
 

@@ -60,6 +60,36 @@ class Command : public testing::Test {
   Result gate(const std::string& fault = "") const {
     return kernelgate(std::string("gate --verbose --no-timing --out run.json") + kCase, fault);
   }
+  Result shell(const std::string& script) const { return start("sh", "-ec " + shell_word(script)); }
+
+  // A build of the sample suite whose `paced` variant takes this many microseconds.
+  void write_suite(const std::string& name, double pace, const std::string& fault = "") const {
+    const auto path =
+        folder.write(name, fmt::format("#!/bin/sh\nSAMPLE_PACE={} SAMPLE_FAULT={} exec {} \"$@\"\n",
+                                       pace, fault, shell_word(KG_SAMPLE_SUITE)));
+    std::filesystem::permissions(path, std::filesystem::perms::owner_all);
+  }
+
+  // A repository whose `build` copies the file `source` to the suite `built`.
+  void make_repository() const {
+    folder.write("kernelgate.toml",
+                 "suites = ['built']\nbuild = 'test ! -e broken && cp source built'\n");
+    folder.write(".gitignore", "/*\n!source\n!broken\n!kernelgate.toml\n!results\n!.gitignore\n");
+    ASSERT_THAT(shell("git init -q -b main; git config user.name test; git config user.email "
+                      "test@example.invalid"),
+                exits(0));
+  }
+
+  // Commits and builds such a suite. Returns the commit.
+  std::string commit(double pace, const std::string& fault = "",
+                     const std::string& subject = "Change") const {
+    write_suite("source", pace, fault);
+    const Result result = shell("git add -A; git commit -q --allow-empty -m " +
+                                shell_word(subject) + "; cp source built; git rev-parse HEAD");
+    EXPECT_THAT(result, exits(0));
+    return result.out.substr(0, result.out.find('\n'));
+  }
+
   void accept_first_run() const {
     ASSERT_THAT(gate(), exits(3, HasSubstr("kernelgate accept run.json")));
     ASSERT_THAT(kernelgate("accept run.json"), exits(0));

@@ -4,14 +4,18 @@
 #include "cli/arguments.h"
 #include "cli/exit_code.h"
 #include "cli/init.h"
+#include "driver/calibrate.h"
+#include "driver/compare.h"
 #include "driver/completeness.h"
 #include "driver/execute.h"
 #include "driver/explain.h"
 #include "driver/explore.h"
 #include "driver/host.h"
 #include "driver/listing.h"
+#include "driver/paired.h"
 #include "kernels/error.h"
 #include "results/baseline.h"
+#include "results/comparison.h"
 #include "results/file.h"
 #include "results/report.h"
 
@@ -37,17 +41,18 @@ std::filesystem::path baseline_folder(const Arguments& arguments, const Config& 
   return arguments.baseline.empty() ? config.baseline : arguments.baseline;
 }
 
-Run run_and_save(const Arguments& arguments, const Config& config) {
+Plan plan_of(const Arguments& arguments, const Config& config) {
   if (!arguments.out.empty()) require_writable(arguments.out);
-  Run run = arguments.explore > 0
-                ? explore(arguments.selection, config, built_in_suites(), arguments.explore)
-                : execute(make_plan(arguments.selection, config, built_in_suites()));
+  return make_plan(arguments.selection, config, built_in_suites());
+}
+
+Run saved(const Arguments& arguments, Run run) {
   if (!arguments.out.empty() && !run.records.empty()) replace_file(arguments.out, run_text(run));
   return run;
 }
 
 Outcome list(const Arguments& arguments, const Config& config) {
-  const Plan plan = make_plan(arguments.selection, config, built_in_suites());
+  const Plan plan = plan_of(arguments, config);
   print(arguments.json ? listing_json(plan) : listing_text(plan));
   if (!plan.cases.empty()) return Outcome::pass;
   fmt::print(stderr, "kernelgate: {}\n", printable(gaps_in(plan).front()));
@@ -55,7 +60,11 @@ Outcome list(const Arguments& arguments, const Config& config) {
 }
 
 Outcome run(const Arguments& arguments, const Config& config) {
-  const Run run = run_and_save(arguments, config);
+  const Plan plan = plan_of(arguments, config);
+  const Run run = saved(
+      arguments, arguments.explore > 0
+                     ? explore(arguments.selection, config, built_in_suites(), arguments.explore)
+                     : execute(plan));
   print(arguments.json ? run_text(run) : run_report(run));
   return outcome_of(run);
 }
@@ -78,14 +87,24 @@ Outcome accept(const Arguments& arguments, const Config& config) {
 
 Diff print_diff(const Arguments& arguments, const Config& config, const Run& base,
                 const Run& head) {
-  Diff result = diff(base, head, {arguments.allow_new_variants, config.thresholds});
+  Diff result =
+      diff(base, head, {arguments.allow_new_variants, config.thresholds, arguments.max_slowdown});
   print(arguments.json ? diff_json(result) : diff_report(result, head, arguments.verbose));
   return result;
 }
 
 Outcome gate(const Arguments& arguments, const Config& config) {
-  const Run baseline = read_baseline(baseline_folder(arguments, config));
-  const Run head = run_and_save(arguments, config);
+  const auto folder = baseline_folder(arguments, config);
+  Run baseline = read_baseline(folder);
+  const Plan plan = plan_of(arguments, config);
+  std::vector<Base> bases;
+  if (!arguments.against.empty())
+    bases = build_bases(plan, arguments.against, baseline, baseline_file(folder));
+  if (const auto& suites = arguments.against_suites; !suites.empty())
+    bases = {base_from(plan, suites.front().string(), suites)};
+  add_base_accuracy(plan, bases, baseline);
+  const Run head =
+      saved(arguments, execute(plan, [&](Run& run) { time_against(plan, bases, run); }));
   const Diff result = print_diff(arguments, config, baseline, head);
   if (!arguments.json && !why_not_acceptable(head))
     print(accept_advice(result, arguments.out, arguments.baseline));
@@ -98,6 +117,18 @@ Outcome diff(const Arguments& arguments, const Config& config) {
   };
   const Run base = read(arguments.base);
   return print_diff(arguments, config, base, read(arguments.head)).outcome;
+}
+
+Outcome compare(const Arguments& arguments, const Config& config) {
+  const Run run = saved(arguments, compare_variants(plan_of(arguments, config)));
+  print(arguments.json ? comparison_json(run) : comparison_report(run));
+  return outcome_of(run);
+}
+
+Outcome calibrate(const Arguments& arguments, const Config& config) {
+  const Calibration calibration = calibrate(plan_of(arguments, config), arguments.seconds);
+  print(arguments.json ? calibration_json(calibration) : calibration_text(calibration));
+  return Outcome::pass;
 }
 
 Outcome explain(const Arguments& arguments, const Config& config) {
@@ -117,6 +148,8 @@ Outcome dispatch(const Arguments& arguments) {
   if (arguments.command == Command::run) return run(arguments, config);
   if (arguments.command == Command::accept) return accept(arguments, config);
   if (arguments.command == Command::gate) return gate(arguments, config);
+  if (arguments.command == Command::compare) return compare(arguments, config);
+  if (arguments.command == Command::calibrate) return calibrate(arguments, config);
   return explain(arguments, config);
 }
 

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <string_view>
 
+#include "kernels/forwarding_device.h"
 #include "kernels/ops/matmul.h"
 
 namespace kg {
@@ -59,6 +60,46 @@ const Registration kSubject =
 
 const Registration kSteady =
     Variant<MatMul, float>{.name = "steady", .run = [](auto& x, auto&) { multiply(x, 1); }};
+
+// With SAMPLE_PACE set, a clock that counts that many microseconds for each call, so that tests of
+// the timing gate depend on no real one.
+const char* const kPace = std::getenv("SAMPLE_PACE");
+
+struct Clockwork final : ForwardingDevice {
+  Clockwork() : ForwardingDevice(host_device()) {}
+  double time(const std::function<void()>& work, Index calls) override {
+    ForwardingDevice::time(work, std::min<Index>(calls, 2));
+    return static_cast<double>(calls) * std::strtod(kPace, nullptr) / 1e6;
+  }
+  double time_cold(const std::function<void()>& work) override { return 2 * time(work, 1); }
+};
+
+// It packs its weights, forward or backward, so two builds can keep other bytes in one place.
+Variant<MatMul, float>::Run prepare_paced(const Args& constants, Context& context) {
+  const Index count = constants.shape.k * constants.shape.n;
+  auto* packed = context.allocate<float>(count);
+  const bool backward = has("repack");
+  backward ? std::reverse_copy(constants.b, constants.b + count, packed)
+           : std::copy_n(constants.b, count, packed);
+  return [=, &context](Args x) {
+    std::vector<float> weights(packed, packed + count);
+    if (backward) std::ranges::reverse(weights);
+    if (!std::equal(weights.begin(), weights.end(), x.b))
+      throw std::runtime_error("its weights were overwritten");
+    subject(x, context);
+  };
+}
+
+[[maybe_unused]] const bool kPaced =
+    kPace != nullptr &&
+    (Registration(Variant<MatMul, float>{.name = "paced",
+                                         .target = {"cpu", instruction_set_absence,
+                                                    []() -> Device& {
+                                                      static Clockwork device;
+                                                      return device;
+                                                    }},
+                                         .prepare = prepare_paced}),
+     true);
 
 const Registration kAbsent = Variant<MatMul, float>{
     .name = "absent",

@@ -9,7 +9,11 @@ function(kernelgate_add_suite name)
   set(build "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION} ${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${type}}")
   set(build_file ${CMAKE_CURRENT_BINARY_DIR}/${name}_build.cc)
   file(CONFIGURE OUTPUT ${build_file} @ONLY CONTENT
-    "namespace kg {\nextern const char* const kSuiteBuild = R\"kg(@build@)kg\";\n}\n")
+    "namespace kg {\nextern const char* const kSuiteBuild = R\"kg(@build@)kg\"
+#ifndef __OPTIMIZE__
+\" unoptimised\"
+#endif
+;\n}\n")
   add_executable(${name} ${suite_SOURCES} ${build_file})
   target_link_libraries(${name} PRIVATE kernelgate::suite)
   # Where a loop falls in its cache line changes its time, and would move with unrelated code.

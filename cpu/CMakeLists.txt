@@ -1,11 +1,14 @@
-add_built_in_suite(kernelgate-cpu eigen_variants.cc)
-target_link_libraries(kernelgate-cpu PRIVATE Eigen3::Eigen)
+# As objects, since the gate's benchmark links them into suites of its own.
+add_library(cpu_variants OBJECT eigen_variants.cc)
+target_link_libraries(cpu_variants PUBLIC kernelgate_kernels PRIVATE Eigen3::Eigen)
+add_built_in_suite(kernelgate-cpu)
+target_link_libraries(kernelgate-cpu PRIVATE cpu_variants)
 
 find_package(hwy 1.4 CONFIG QUIET)
 if(hwy_FOUND)
-  target_sources(kernelgate-cpu PRIVATE simd/dot_variants.cc simd/micro_kernels.cc
+  target_sources(cpu_variants PRIVATE simd/dot_variants.cc simd/micro_kernels.cc
     simd/packed_product.cc simd/row_variants.cc)
-  target_link_libraries(kernelgate-cpu PRIVATE hwy::hwy)
+  target_link_libraries(cpu_variants PUBLIC hwy::hwy)
 else()
   left_out("the SIMD variants, which need Highway 1.4")
 endif()

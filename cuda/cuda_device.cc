@@ -53,17 +53,22 @@ class CudaDevice final : public Device {
     cudaGraphExec_t executable = nullptr;
     check_cuda(cudaGraphInstantiate(&executable, graph.get(), 0), "cudaGraphInstantiate");
     const Owned<cudaGraphExec_t> owner(executable, cudaGraphExecDestroy);
-    const auto start = make_event();
-    const auto stop = make_event();
+    const auto replay = [&] {
+      check_cuda(cudaGraphLaunch(executable, own_stream()), "cudaGraphLaunch");
+    };
     // The first replay uploads the graph, and keeps the GPU busy while the second is queued.
-    check_cuda(cudaGraphLaunch(executable, own_stream()), "cudaGraphLaunch");
-    check_cuda(cudaEventRecord(start.get(), own_stream()), "cudaEventRecord");
-    check_cuda(cudaGraphLaunch(executable, own_stream()), "cudaGraphLaunch");
-    finish(cudaEventRecord(stop.get(), own_stream()), "the timed calls");
-    float milliseconds = 0;
-    check_cuda(cudaEventElapsedTime(&milliseconds, start.get(), stop.get()),
-               "cudaEventElapsedTime");
-    return milliseconds / 1e3;
+    return between_events(replay, replay);
+  }
+
+  // Filling other memory empties the L2 cache, and keeps the GPU busy while the call is queued.
+  double time_cold(const std::function<void()>& work) override {
+    if (!evictor_.start) evictor_ = allocate(4 * Index{properties_.l2CacheSize}, true);
+    return between_events(
+        [&] {
+          check_cuda(cudaMemsetAsync(evictor_.start.get(), 0, evictor_.bytes, own_stream()),
+                     "cudaMemsetAsync");
+        },
+        work);
   }
 
   std::string architecture() const override {
@@ -91,6 +96,19 @@ class CudaDevice final : public Device {
     check_cuda(cudaStreamSynchronize(own_stream()), what);
   }
 
+  double between_events(const std::function<void()>& before, const std::function<void()>& work) {
+    const auto start = make_event();
+    const auto stop = make_event();
+    before();
+    check_cuda(cudaEventRecord(start.get(), own_stream()), "cudaEventRecord");
+    work();
+    finish(cudaEventRecord(stop.get(), own_stream()), "the timed calls");
+    float milliseconds = 0;
+    check_cuda(cudaEventElapsedTime(&milliseconds, start.get(), stop.get()),
+               "cudaEventElapsedTime");
+    return milliseconds / 1e3;
+  }
+
   Owned<cudaGraph_t> capture(const std::function<void()>& work, Index calls) {
     cudaGraph_t graph = nullptr;
     check_cuda(cudaStreamBeginCapture(own_stream(), cudaStreamCaptureModeThreadLocal),
@@ -107,6 +125,7 @@ class CudaDevice final : public Device {
 
   cudaDeviceProp properties_ = properties();
   cudaStream_t stream_ = nullptr;
+  Region evictor_;
 };
 
 }  // namespace

@@ -9,10 +9,12 @@ endforeach()
 configure_file(workloads.cc.in workloads.cc @ONLY)
 
 add_library(kernelgate_driver STATIC
-  channel.cc checking.cc completeness.cc config.cc execute.cc explain.cc explore.cc hint.cc
-  host.cc known_failures.cc lane.cc listing.cc plan.cc progress.cc serve.cc shape_file.cc sources.cc
-  worker.cc ${CMAKE_CURRENT_BINARY_DIR}/workloads.cc)
+  bases.cc calibrate.cc channel.cc checking.cc compare.cc completeness.cc config.cc contest.cc
+  execute.cc explain.cc explore.cc failures.cc git.cc hint.cc host.cc known_failures.cc lane.cc
+  listing.cc paired.cc plan.cc process.cc progress.cc sequential.cc serve.cc shape_file.cc
+  sources.cc timing.cc worker.cc worktree.cc ${CMAKE_CURRENT_BINARY_DIR}/workloads.cc)
 target_link_libraries(kernelgate_driver
   PUBLIC kernelgate_bench kernelgate_results PRIVATE tomlplusplus::tomlplusplus)
 
-add_unit_tests(driver_test LIBRARIES kernelgate_driver SOURCES config_test.cc shape_file_test.cc)
+add_unit_tests(driver_test LIBRARIES kernelgate_driver SOURCES
+  config_test.cc sequential_test.cc shape_file_test.cc)

@@ -42,6 +42,8 @@ struct Config {
   std::vector<WorkloadPart> workload_parts = {};
   std::vector<Threshold> thresholds = {};
   std::vector<KnownFailure> known_failures = {};
+
+  std::filesystem::path folder() const { return file.has_parent_path() ? file.parent_path() : "."; }
 };
 
 // Paths in the file are relative to it. With an empty `path`, reads the nearest kernelgate.toml at

@@ -9,6 +9,9 @@ namespace kg {
 // A record for each of `cases`, not timed.
 std::vector<Record> verify(const Plan& plan, std::span<const Case> cases, bool show_progress);
 
-Run execute(const Plan& plan);
+// `time_first` may time cases in its own way; the rest are then timed alone.
+Run execute(const Plan& plan, const std::function<void(Run&)>& time_first = {});
+
+Machine machine_of(const Plan& plan);
 
 }  // namespace kg

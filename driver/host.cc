@@ -5,8 +5,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
-#include <cstdio>
 #include <ctime>
 #include <fstream>
 
@@ -24,15 +22,6 @@ double usable_memory() {
     if (double limit = 0; std::ifstream(file) >> limit) bytes = std::min(bytes, limit);
   }
   return 0.75 * bytes;
-}
-
-std::string current_commit() {
-  // NOLINTNEXTLINE(bugprone-command-processor,cert-env33-c): the command is a constant.
-  std::FILE* git = popen("git rev-parse --verify --quiet HEAD 2>/dev/null", "re");
-  if (git == nullptr) return "";
-  std::array<char, 128> line{};
-  const std::string text(line.data(), std::fread(line.data(), 1, line.size(), git));
-  return pclose(git) == 0 ? text.substr(0, text.find('\n')) : "";
 }
 
 std::string utc_now() { return fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))); }

@@ -10,8 +10,6 @@ int usable_cores();
 // What checks may take between them: most of the machine's memory, or of its container's.
 double usable_memory();
 
-// HEAD of the repository around the working folder; empty outside one.
-std::string current_commit();
 std::string utc_now();
 
 std::filesystem::path this_program();

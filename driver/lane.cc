@@ -4,31 +4,30 @@
 #include <numeric>
 
 namespace kg {
-namespace {
 
 // Wide enough for plain loops in a debug build on a busy machine.
-WorkerLimits limits_for(const Member& member, double timeout) {
+WorkerLimits limits_for(const Plan& plan, const Member& member) {
+  const double timeout = plan.selection.timeout;
   const double scaled = 10 + member.operations / 1e7 + member.memory / 2e7;
   return {.seconds = timeout > 0 ? timeout : scaled, .bytes = 4e9 + 4 * member.memory};
 }
 
-}  // namespace
-
-Request Lane::request(Verb verb, const Case& one, const Member& member) const {
+Request request_for(const Plan& plan, Verb verb, const Case& one, const Member& member) {
   return {.verb = verb,
           .op = one.record.op,
           .variants = {one.record.variant},
           .shapes = {{member.text}},
-          .tensors = plan_.selection.tensors,
-          .seed = plan_.selection.seed,
-          .threads = plan_.selection.threads,
-          .stands_alone = !one.is_pooled()};
+          .tensors = plan.selection.tensors,
+          .seed = plan.selection.seed,
+          .threads = plan.selection.threads,
+          .stands_alone = !one.is_pooled(),
+          .cold = plan.selection.cold};
 }
 
 std::variant<Reply, Loss> Lane::ask(std::size_t suite, const Request& request,
                                     const Member& member) {
   Worker& worker = workers_.try_emplace(suite, plan_.suites[suite].path).first->second;
-  auto answer = worker.ask(request, limits_for(member, plan_.selection.timeout));
+  auto answer = worker.ask(request, limits_for(plan_, member));
   // An exception can leave a library or a GPU context broken for whatever runs next.
   const auto threw = [](const VariantResult& result) {
     return std::ranges::any_of(result.failures,

@@ -7,12 +7,17 @@
 
 namespace kg {
 
+// A request about `member` for the case's variant, with the plan's seed and threads.
+Request request_for(const Plan& plan, Verb verb, const Case& one, const Member& member);
+WorkerLimits limits_for(const Plan& plan, const Member& member);
+
 class Lane {
  public:
   explicit Lane(const Plan& plan) : plan_(plan) {}
 
-  // A request about `member` for the case's variant, with the plan's seed and threads.
-  Request request(Verb verb, const Case& one, const Member& member) const;
+  Request request(Verb verb, const Case& one, const Member& member) const {
+    return request_for(plan_, verb, one, member);
+  }
 
   // A result for each variant of the request. One that takes its worker down gets that as its
   // failure, and the others run again without it.

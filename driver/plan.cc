@@ -42,7 +42,7 @@ class Planner {
     require_known_ops(sources);
     for (const Source& source : sources) {
       for (const Group& group : groups) {
-        if (source.workload == kEdges) add_edges(group);
+        if (source.workload == kEdges && !selection.timed_only) add_edges(group);
         if (source.op == group.op) add_shapes(source, group);
       }
     }
@@ -97,7 +97,7 @@ class Planner {
       }
     }
     for (const std::string& op : ops) {
-      if (known_ops.contains(op)) continue;
+      if (known_ops.contains(op) || plan_.selection.is_base) continue;
       throw InputError(
           fmt::format("no suite has the op '{}'; they have {}", op, fmt::join(known_ops, ", ")));
     }
@@ -124,7 +124,7 @@ class Planner {
     for (const ShapeLine& shape : shapes) request.shapes.push_back({shape.text, shape.batch});
     std::vector<ProblemInfo> problems = workers_[group.suite]->ask(request).problems;
     for (std::size_t i = 0; i < problems.size(); ++i) {
-      if (problems[i].error.empty()) continue;
+      if (problems[i].error.empty() || (plan_.selection.is_base && verb == Verb::resolve)) continue;
       if (shapes.empty())
         throw InputError(fmt::format("the edges of {}: {}", group.op, problems[i].error));
       throw InputError(fmt::format("{}: bad {} shape '{:.100}': {}", shapes[i].origin, group.op,
@@ -191,6 +191,7 @@ class Planner {
         resolve(group, Verb::resolve, source.shapes, plan_.selection.tensors);
     for (std::size_t i = 0; i < problems.size(); ++i) {
       const ProblemInfo& problem = problems[i];
+      if (!problem.error.empty()) continue;
       for (std::size_t v = 0; v < group.variants.size(); ++v) {
         Case* one = add_case(group, group.variants[v], source.workload, problem);
         if (one == nullptr || !one->record.ran()) continue;
@@ -207,7 +208,8 @@ class Planner {
         } else if (!problem.declined[v].empty()) {
           decline(one->record, problem.declined[v]);
         } else {
-          one->members.push_back({problem.text, problem.operations, problem.memory[v]});
+          one->members.push_back(
+              {problem.text, problem.operations, problem.memory[v], problem.least[v]});
         }
       }
     }
@@ -257,6 +259,12 @@ class Planner {
 };
 
 }  // namespace
+
+std::vector<std::filesystem::path> suite_paths(const Plan& plan) {
+  std::vector<std::filesystem::path> paths(plan.suites.size());
+  std::ranges::transform(plan.suites, paths.begin(), &Suite::path);
+  return paths;
+}
 
 Plan make_plan(const Selection& selection, Config config,
                const std::vector<std::filesystem::path>& default_suites) {

@@ -21,6 +21,7 @@ inline constexpr const char* kDataAttribute = ",data=";
 struct Member {
   std::string text;
   double operations = 0, memory = 0;
+  Work least = {};
 };
 
 struct Case {
@@ -40,6 +41,8 @@ struct Plan {
   Scope scope;
   std::vector<std::string> notes;
 };
+
+std::vector<std::filesystem::path> suite_paths(const Plan& plan);
 
 // Throws InputError. `default_suites` serve if neither the selection nor the config names any.
 Plan make_plan(const Selection& selection, Config config,

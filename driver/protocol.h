@@ -4,20 +4,24 @@
 #include <string>
 #include <vector>
 
+#include "bench/slices.h"
 #include "results/record_json.h"
 
 namespace kg {
 
-inline constexpr int kProtocolVersion = 1;
+inline constexpr int kProtocolVersion = 2;
 inline constexpr const char* kWorkerFlag = "--kernelgate-worker";
 // Not standard output, which kernels may print to.
 inline constexpr int kWorkerSocket = 3;
+inline constexpr int kWorkerArena = 4;
+// Ends Hello::build if the suite was compiled without optimisation.
+inline constexpr const char* kUnoptimised = " unoptimised";
 
 struct VariantInfo {
   std::string op, name, precision, types, target;
   std::string absence;  // Why it cannot run here.
   std::string architecture, hardware;
-  bool peer = false, on_host = true;
+  bool peer = false, on_host = true, prepares = false;
   Arithmetic arithmetic;
 
   bool operator==(const VariantInfo&) const = default;
@@ -37,9 +41,12 @@ struct ShapeText {
   bool operator==(const ShapeText&) const = default;
 };
 
-enum class Verb : std::uint8_t { resolve, edges, simpler, check, time, explain };
+// After `pair` has staged a case, each request is only a slice. The one with no calls gets the
+// verdict on the timed output.
+enum class Verb : std::uint8_t { resolve, edges, simpler, check, tune, time, pair, snr, explain };
 constexpr auto names_of(Verb) {
-  return std::array{"resolve", "edges", "simpler", "check", "time", "explain"};
+  return std::array{"resolve", "edges", "simpler", "check",  "tune",
+                    "time",    "pair",  "snr",     "explain"};
 }
 
 struct Request {
@@ -51,10 +58,21 @@ struct Request {
   Index seed = 0;
   int threads = 1;
   bool stands_alone = true;
-  bool autotune = false;
+  bool autotune = false, cold = false;
   int choice = 0;
   std::optional<Arithmetic> arithmetic = {};  // In place of what the variants declare.
   std::string dump = {};                      // Where `explain` writes tensors.
+  // For `pair`.
+  Index offset = 0;
+  bool restage = false;
+  std::string known_good = {};
+  Slice slice = {};
+};
+
+// What no kernel can do without: the declared algorithm's operations, and writing the output.
+struct Work {
+  double operations = 0, bytes = 0;
+  bool operator==(const Work&) const = default;
 };
 
 struct ProblemInfo {
@@ -66,6 +84,7 @@ struct ProblemInfo {
   // For each variant of the request.
   std::vector<std::string> declined = {};
   std::vector<double> bytes = {}, memory = {};
+  std::vector<Work> least = {};
 
   bool operator==(const ProblemInfo&) const = default;
 };
@@ -74,9 +93,10 @@ struct VariantResult {
   std::vector<Figures> figures = {};
   std::string outputs = {};
   std::vector<Failure> failures = {};
-  int choice = 0;
+  int choice = 0, candidates = 1;
   std::vector<double> samples_ns = {};
-  double subnormal_slowdown = 0;
+  double subnormal_slowdown = 0, prepare_ns = 0;
+  std::optional<double> snr_db = {};
 
   bool operator==(const VariantResult&) const = default;
 };
@@ -90,6 +110,9 @@ struct Reply {
   std::vector<ProblemInfo> problems = {};
   std::vector<VariantResult> results = {};
   std::string explanation = {};
+  // For `pair`.
+  std::string image = {};
+  SliceTime time = {};
 };
 
 template <class Io, Is<VariantInfo> V>
@@ -103,6 +126,7 @@ void fields(Io& io, V& variant) {
   io.optional("architecture", variant.architecture);
   io.optional("hardware", variant.hardware);
   io.optional("peer", variant.peer);
+  io.optional("prepares", variant.prepares);
   io.optional("on_host", variant.on_host, true);
   io.optional("arithmetic", variant.arithmetic);
 }
@@ -137,6 +161,18 @@ void fields(Io& io, R& request) {
   io.optional("choice", request.choice);
   io.optional("arithmetic", request.arithmetic);
   io.optional("dump", request.dump);
+  io.optional("cold", request.cold);
+  io.optional("offset", request.offset);
+  io.optional("restage", request.restage);
+  io.optional("known_good", request.known_good);
+  io.optional("calls", request.slice.calls);
+  io.optional("warm_ups", request.slice.warm_ups);
+}
+
+template <class Io, Is<Work> W>
+void fields(Io& io, W& work) {
+  io.required("operations", work.operations);
+  io.required("bytes", work.bytes);
 }
 
 template <class Io, Is<ProblemInfo> P>
@@ -150,6 +186,7 @@ void fields(Io& io, P& problem) {
   io.optional("declined", problem.declined);
   io.optional("bytes", problem.bytes);
   io.optional("memory", problem.memory);
+  io.optional("least", problem.least);
 }
 
 template <class Io, Is<VariantResult> R>
@@ -158,6 +195,9 @@ void fields(Io& io, R& result) {
   io.optional("outputs", result.outputs);
   io.optional("failures", result.failures);
   io.optional("choice", result.choice);
+  io.optional("candidates", result.candidates, 1);
+  io.optional("prepare_ns", result.prepare_ns);
+  io.optional("snr_db", result.snr_db);
   io.optional("samples_ns", result.samples_ns);
   io.optional("subnormal_slowdown", result.subnormal_slowdown);
 }
@@ -171,6 +211,9 @@ void fields(Io& io, R& reply) {
   io.optional("problems", reply.problems);
   io.optional("results", reply.results);
   io.optional("explanation", reply.explanation);
+  io.optional("image", reply.image);
+  io.optional("seconds", reply.time.seconds);
+  io.optional("busy", reply.time.busy);
 }
 
 }  // namespace kg

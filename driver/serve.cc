@@ -12,6 +12,7 @@
 
 #include "accuracy/diagnosis.h"
 #include "accuracy/npy.h"
+#include "accuracy/snr.h"
 #include "bench/timing.h"
 #include "driver/channel.h"
 #include "driver/protocol.h"
@@ -39,6 +40,7 @@ Hello introduce(const std::string& build) {
     info.target = variant.target.name;
     info.absence = variant.target.absence(variant.target.name);
     info.peer = variant.peer;
+    info.prepares = variant.prepares;
     info.arithmetic = numerics.arithmetic;
     if (!info.absence.empty()) continue;
     const Device& device = variant.target.device();
@@ -59,6 +61,9 @@ void add_costs(const Problem& problem, const AnyVariant& variant, ProblemInfo& i
   for (const Operand& operand : signature.inputs) inputs += stored(operand);
   const double output = stored(signature.output);
   info.bytes.push_back(inputs + output);
+  info.least.push_back(
+      {problem.least_operations(variant.numerics.arithmetic),
+       static_cast<double>(signature.output.size() * traits(signature.output.format).bytes)});
 
   // Inputs exist as drawn, as staged, as packed and, briefly, as other data.
   const Index outputs = signature.output.size();
@@ -119,14 +124,24 @@ class Server {
 
     const auto problem = problem_with(op, request.shapes.at(0).text, request.tensors);
     const CheckOptions options{static_cast<std::uint64_t>(request.seed), request.threads,
-                               request.stands_alone};
+                               request.stands_alone, request.cold};
     if (request.verb == Verb::simpler) return resolve(problem->simpler(), variants);
     if (request.verb == Verb::check)
       return {.results = check_all(*problem, variants, options, request)};
     const Candidate candidate{variants.data(), request.choice};
     if (request.verb == Verb::time) return {.results = {time(*problem, candidate, options)}};
+    if (request.verb == Verb::tune)
+      return {.results = {tune(*problem, variants.front(), options, 0)}};
     announce(0, "");
-    return {.explanation = diagnose(*problem, candidate, options, request.dump)};
+    if (request.verb == Verb::explain)
+      return {.explanation = diagnose(*problem, candidate, options, request.dump)};
+    VariantResult result;
+    const auto thrown = failure_from([&] {
+      if (request.verb == Verb::snr) result.snr_db = snr_db(*problem, candidate, options);
+      if (request.verb == Verb::pair) result = take_turns(*problem, variants.front(), request);
+    });
+    if (thrown) result.failures.push_back(*thrown);
+    return {.results = {result}};
   }
 
  private:
@@ -141,6 +156,47 @@ class Server {
     channel_.send(to_json(Reply{.variant = variant, .probe = probe}));
   }
 
+  VariantResult tune(const Problem& problem, const AnyVariant& variant, const CheckOptions& options,
+                     int index) {
+    Tuning tuning;
+    const auto thrown = failure_from(
+        [&] { tuning = autotune(variant, problem, options, [&] { announce(index, ""); }); });
+    return {.failures = thrown ? std::vector{*thrown} : std::vector<Failure>{},
+            .choice = tuning.choice,
+            .candidates = tuning.candidates};
+  }
+
+  Slice next_slice(Reply reply) {
+    reply.done = true;
+    reply.results.resize(1);
+    channel_.send(to_json(reply));
+    while (!channel_.closed()) {
+      if (auto line = channel_.receive(-1))
+        return from_json<Request>(std::move(*line), "request").slice;
+    }
+    return {};
+  }
+
+  VariantResult take_turns(const Problem& problem, const AnyVariant& variant,
+                           const Request& request) {
+    SlicedCase sliced(variant, problem,
+                      {{Placement::timed, request.threads, request.choice, request.cold},
+                       static_cast<std::uint64_t>(request.seed),
+                       kWorkerArena,
+                       request.offset,
+                       request.restage});
+    sliced.serve(
+        [&] {
+          return next_slice({.results = {{.prepare_ns = sliced.prepare_seconds() * 1e9}},
+                             .image = to_hex(sliced.image()),
+                             .time = {sliced.rough_seconds()}});
+        },
+        [&](const SliceTime& time) { return next_slice({.time = time}); });
+    VariantResult result{.outputs = request.known_good};
+    result.failures = sliced.failures(result.outputs);
+    return result;
+  }
+
   std::vector<VariantResult> check_all(const Problem& problem,
                                        const std::vector<AnyVariant>& variants,
                                        const CheckOptions& options, const Request& request) {
@@ -148,12 +204,8 @@ class Server {
     std::vector<VariantResult> results(variants.size());
     for (int i = 0; i < std::ssize(variants); ++i) {
       results[i].choice = request.choice;
-      if (request.autotune && variants[i].prepares) {
-        const auto thrown = failure_from([&] {
-          results[i].choice = autotune(variants[i], problem, options, [&] { announce(i, ""); });
-        });
-        if (thrown) results[i].failures.push_back(*thrown);
-      }
+      if (request.autotune && variants[i].prepares)
+        results[i] = tune(problem, variants[i], options, i);
       candidates.push_back({&variants[i], results[i].choice});
     }
     const auto checked =
@@ -179,13 +231,14 @@ class Server {
     announce(0, trial.probe.name);
     VariantResult result;
     const auto thrown = failure_from([&] {
-      TimedCase timed(problem, candidate, trial, options.threads);
+      TimedCase timed(problem, candidate, trial, options);
+      result.prepare_ns = timed.prepare_seconds() * 1e9;
       result.samples_ns = timed.sample();
       result.failures = timed.failures();
       // A slowdown of a hundred times is not rare, so only quick kernels are tried.
-      if (const double seconds = std::ranges::min(result.samples_ns) / 1e9; seconds < 0.005) {
-        result.subnormal_slowdown =
-            subnormal_slowdown(problem, candidate, trial, options.threads, seconds);
+      if (const double seconds = std::ranges::min(result.samples_ns) / 1e9;
+          seconds < 0.005 && result.failures.empty()) {
+        result.subnormal_slowdown = subnormal_slowdown(problem, candidate, trial, options, seconds);
       }
     });
     if (thrown) result.failures.push_back(*thrown);
@@ -205,7 +258,7 @@ class Server {
 
 void become_disposable() {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  fcntl(kWorkerSocket, F_SETFD, FD_CLOEXEC);
+  for (const int file : {kWorkerSocket, kWorkerArena}) fcntl(file, F_SETFD, FD_CLOEXEC);
   const rlimit no_core{0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
   // If memory runs out, the system should take a worker and not the driver.

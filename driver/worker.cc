@@ -1,8 +1,6 @@
 #include "driver/worker.h"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -11,6 +9,7 @@
 #include <cstring>
 #include <fstream>
 
+#include "driver/process.h"
 #include "kernels/error.h"
 
 namespace kg {
@@ -41,7 +40,7 @@ Failure death(int status) {
 
 }  // namespace
 
-Worker::Worker(std::filesystem::path suite) : suite_(std::move(suite)) {
+Worker::Worker(std::filesystem::path suite, int arena) : suite_(std::move(suite)) {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
     throw std::system_error(errno, std::generic_category(), "cannot make a socket for a worker");
@@ -49,20 +48,12 @@ Worker::Worker(std::filesystem::path suite) : suite_(std::move(suite)) {
   channel_ = std::make_unique<Channel>(ends[0]);
   const Channel childs_end(ends[1]);
 
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, ends[1], kWorkerSocket);
-  posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  std::string program = suite_.string();
-  std::string flag = kWorkerFlag;
-  const std::array<char*, 3> arguments{program.data(), flag.data(), nullptr};
-  const int error =
-      posix_spawn(&pid_, program.c_str(), &actions, nullptr, arguments.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) {
-    throw InputError(fmt::format("{}: cannot start this suite: {}", program,
-                                 std::generic_category().message(error)));
+  try {
+    pid_ = spawn({{std::filesystem::absolute(suite_).string(), kWorkerFlag}},
+                 {-1, STDERR_FILENO, STDERR_FILENO, ends[1], arena});
+  } catch (const std::system_error& error) {
+    throw InputError(
+        fmt::format("{}: cannot start this suite: {}", suite_.string(), error.code().message()));
   }
 }
 
@@ -131,6 +122,17 @@ std::variant<Reply, Loss> Worker::ask(const Request& request, const WorkerLimits
     return Loss{{.kind = FailureKind::exception, .message = reply.error}, -1};
   }
   return reply;
+}
+
+std::variant<Reply, Loss> Worker::take_turn(const Request& request, const WorkerLimits& limits) {
+  kill(pid_, SIGCONT);
+  auto answer = ask(request, limits);
+  if (std::holds_alternative<Reply>(answer)) {
+    siginfo_t stopped{};
+    kill(pid_, SIGSTOP);
+    waitid(P_PID, pid_, &stopped, WSTOPPED | WEXITED | WNOWAIT);
+  }
+  return answer;
 }
 
 Reply Worker::ask(const Request& request) {

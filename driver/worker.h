@@ -33,7 +33,7 @@ class LibraryMissing : public InputError {
 class Worker {
  public:
   // Returns at once, so that several suites can load together. Throws InputError.
-  explicit Worker(std::filesystem::path suite);
+  explicit Worker(std::filesystem::path suite, int arena = -1);
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
   ~Worker();
@@ -42,6 +42,8 @@ class Worker {
   const Hello& hello();
   // After a Loss the worker is of no more use.
   std::variant<Reply, Loss> ask(const Request& request, const WorkerLimits& limits);
+  // The same, but outside its turns the worker is stopped, with any threads that would spin.
+  std::variant<Reply, Loss> take_turn(const Request& request, const WorkerLimits& limits);
   // For requests that run no kernel, where a loss is an error.
   Reply ask(const Request& request);
 

@@ -102,7 +102,7 @@ archive() {
   if ldd kernelgate/bin/* kernelgate/lib/kernelgate/libkernelgate*.so | grep -F "$(readlink -f "$source")/"; then
     fail "the package still needs the checkout"
   fi
-  expect 0 PASS env -i PATH=/usr/bin:/bin kernelgate/run --op layer_norm --op matmul --workload smoke
+  expect 0 PASS env -i PATH=/usr/bin:/bin kernelgate/run --op matmul --workload smoke
 }
 
 # Builds the library again, so it uses the packages that this build did.

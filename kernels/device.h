@@ -35,6 +35,9 @@ class Device {
   // The seconds that `calls` calls take back to back.
   virtual double time(const std::function<void()>& work, Index calls) = 0;
 
+  // The seconds of one call, with nothing of its own in the caches.
+  virtual double time_cold(const std::function<void()>& work) = 0;
+
   // Results are comparable within one architecture, such as x86_64 or sm_90.
   virtual std::string architecture() const = 0;
   // What decides speed: model, caches, driver. Never the host name.

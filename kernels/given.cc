@@ -20,6 +20,9 @@ class GivenProblem final : public Problem {
     return inner_->signature(numerics);
   }
   double operations() const override { return inner_->operations(); }
+  double least_operations(const Arithmetic& arithmetic) const override {
+    return inner_->least_operations(arithmetic);
+  }
   double scratch_elements() const override { return inner_->scratch_elements(); }
   std::vector<Probe> probes(const Numerics&) const override { return {{kGivenProbe, true}}; }
   Inputs draw(const Probe&, int, const Numerics& numerics, const Random&) const override {

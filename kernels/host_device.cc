@@ -82,6 +82,19 @@ class HostDevice final : public Device {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   }
 
+  // Reading other memory also evicts what a kernel keeps in its own, and leaves nothing to write
+  // back.
+  double time_cold(const std::function<void()>& work) override {
+    if (!evictor_.start) {
+      const Index cache = std::max(sysconf(_SC_LEVEL3_CACHE_SIZE), sysconf(_SC_LEVEL2_CACHE_SIZE));
+      evictor_ = allocate(std::clamp<Index>(3 * cache, Index{32} << 20, Index{1} << 30), true);
+      fill(evictor_.start.get(), std::byte{1}, evictor_.bytes);
+    }
+    const volatile std::byte* line = evictor_.start.get();
+    for (Index at = 0; at < evictor_.bytes; at += 64) static_cast<void>(std::byte{line[at]});
+    return time(work, 1);
+  }
+
   std::string architecture() const override {
     utsname system{};
     uname(&system);
@@ -116,6 +129,7 @@ class HostDevice final : public Device {
 
   std::multimap<Index, std::shared_ptr<Mapping>> kept_;
   Index kept_bytes_ = 0;
+  Region evictor_;
 };
 
 }  // namespace

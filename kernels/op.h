@@ -77,6 +77,8 @@ class Problem {
   virtual Signature signature(const Numerics& numerics) const = 0;
   // Useful arithmetic operations in one call.
   virtual double operations() const = 0;
+  // The fewest that an algorithm with this arithmetic needs.
+  virtual double least_operations(const Arithmetic&) const { return operations(); }
   // Elements that the reference holds besides the operands.
   virtual double scratch_elements() const { return 0; }
 

@@ -69,6 +69,31 @@ struct Figures {
 // Pools `figures` into the entry of `all` for the same probe.
 void pool_by_probe(std::vector<Figures>& all, const Figures& figures);
 
+enum class Timing : std::uint8_t { same, faster, slower, inconclusive, not_comparable };
+constexpr auto names_of(Timing) {
+  return std::array{"same", "faster", "slower", "inconclusive", "not_comparable"};
+}
+
+// The chance that the truth is above an interval, and again that it is below.
+inline constexpr double kIntervalChance = 0.01;
+
+// A time at the head over that at the base.
+struct TimeChange {
+  Timing timing = Timing::inconclusive;
+  double ratio = 0;                // 0 if it was not measured.
+  double lowest = 0, highest = 0;  // Its interval; 0 if there is none.
+  Index pairs = 0;                 // 0 for stored times.
+  std::string detail = {};
+  bool operator==(const TimeChange&) const = default;
+};
+
+struct Paired {
+  TimeChange change = {};
+  std::string base = {};  // A commit, or a suite's path.
+  double base_ns = 0;
+  bool operator==(const Paired&) const = default;
+};
+
 // The `problem` of a record that pools a whole edge sweep.
 inline constexpr const char* kEdges = "edges";
 
@@ -97,14 +122,25 @@ struct Record {
   std::string hint = {};  // A declaration under which the failures would pass.
 
   double operations = 0, bytes = 0;
-  int choice = 0;  // The autotuning candidate.
+  int choice = 0, candidates = 1;  // Of autotuning.
   std::optional<double> time_ns = {};
   std::vector<double> samples_ns = {};
+  // Where only a summary of the samples was given: their number, and their spread over the time.
+  Index repetitions = 0;
+  double time_spread = 0;
+  double time_margin = 0;  // In a comparison: half of the time's interval, over the time.
+  double prepare_ns = 0;
+  double roofline_ns = 0;  // What the machine's ceilings allow; 0 if they are not known.
+  std::optional<double> snr_db = {};
+  std::optional<Paired> paired = {};
   double subnormal_slowdown = 0;  // The time on subnormal inputs over the usual; 0 if not tried.
   std::string testbed = {};       // Times compare where it agrees.
-  std::string commit = {};        // In a baseline: where the values were measured.
+  std::string commit = {};        // In a baseline: where the values were measured,
+  bool modified = false;          // and whether with uncommitted changes.
 
-  std::string id() const { return op + "/" + variant + "/" + problem; }
+  // From another project's Google Benchmark JSON: `problem` is its name, and it has no accuracy.
+  bool is_foreign() const { return op.empty(); }
+  std::string id() const { return is_foreign() ? problem : op + "/" + variant + "/" + problem; }
   bool ran() const { return status != Status::unsupported && status != Status::unavailable; }
   bool is_failure() const { return status == Status::failed || status == Status::crashed; }
   double worst_z() const;

@@ -1,12 +1,9 @@
 #include "results/baseline.h"
 
-#include <dirent.h>
 #include <fmt/format.h>
-#include <sys/file.h>
 
 #include <algorithm>
 #include <map>
-#include <memory>
 #include <utility>
 
 #include "kernels/error.h"
@@ -20,12 +17,18 @@ using Key = std::pair<std::string, std::string>;
 Key key_of(const Record& record) { return {record.id(), record.architecture}; }
 
 // Only what a diff reads, so that lines stay short enough to review.
-Record line_from(Record record, const std::string& commit) {
-  record.commit = commit;
+Record line_from(Record record, const Run& run) {
+  record.commit = run.commit;
+  record.modified = run.modified;
+  record.paired.reset();
+  record.snr_db.reset();
+  record.prepare_ns = record.roofline_ns = record.time_margin = 0;
+  record.candidates = 1;
   record.failures.clear();
   record.samples_ns.clear();
   record.reason = record.name = "";
   record.operations = record.bytes = record.subnormal_slowdown = 0;
+  if (!record.time_ns) record.testbed.clear();
   record.choice = 0;
   record.uses = 1;
   for (Figures& figures : record.figures) figures.worst_z = 0;
@@ -39,10 +42,11 @@ bool update(Record& line, Record fresh) {
     fresh.testbed = line.testbed;
   }
   if (fresh.workload.empty()) fresh.workload = line.workload;
-  const std::string commit = std::exchange(fresh.commit, line.commit);
-  if (fresh == line) return false;
+  Record unmoved = fresh;
+  unmoved.commit = line.commit;
+  unmoved.modified = line.modified;
+  if (unmoved == line) return false;
   line = std::move(fresh);
-  line.commit = commit;
   return true;
 }
 
@@ -68,6 +72,9 @@ Run read_baseline(const std::filesystem::path& folder) {
 
 std::optional<Refusal> why_not_acceptable(const Run& run) {
   if (run.is_baseline) return Refusal{Outcome::bad_input, "this is a baseline, not a run file"};
+  if (std::ranges::any_of(run.records, &Record::is_foreign)) {
+    return Refusal{Outcome::bad_input, "this is Google Benchmark's JSON; `diff` takes it as it is"};
+  }
   const auto failed = std::ranges::find_if(run.records, &Record::is_failure);
   if (failed != run.records.end()) {
     return Refusal{Outcome::fail,
@@ -98,7 +105,7 @@ Acceptance accept(const Run& run, Run& baseline) {
   }
   for (const Record& record : run.records) {
     if (record.cases == 0) continue;
-    const Record fresh = line_from(record, run.commit);
+    const Record fresh = line_from(record, run);
     const auto [entry, added] = lines.try_emplace(key_of(record), fresh);
     ++(added ? counts.added : update(entry->second, fresh) ? counts.changed : counts.unchanged);
   }
@@ -109,11 +116,7 @@ Acceptance accept(const Run& run, Run& baseline) {
 
 Acceptance accept_into(const Run& run, const std::filesystem::path& folder) {
   read_baseline(folder);  // Refuses a bad one before anything is created.
-  std::filesystem::create_directories(folder);
-  const std::unique_ptr<DIR, int (*)(DIR*)> lock(opendir(folder.c_str()), closedir);
-  if (!lock || flock(dirfd(lock.get()), LOCK_EX) != 0) {
-    throw InputError(folder.string() + ": cannot lock the folder");
-  }
+  const FolderLock lock(folder);
   Run baseline = read_baseline(folder);
   const Acceptance counts = accept(run, baseline);
   replace_file(baseline_file(folder), run_text(baseline));

@@ -7,14 +7,14 @@
 #include <set>
 
 #include "results/json.h"
+#include "results/nearest.h"
 #include "results/scope.h"
+#include "results/stored_time.h"
 
 namespace kg {
 namespace {
 
-// Stored times come from other processes on other days, so only a wide gap is given a direction.
-constexpr double kSameWithin = 1.05;
-constexpr double kDifferentBeyond = 1.25;
+constexpr std::size_t kMostRenamesGuessed = 200;
 
 Drift compare_verified(const Record& base, const Record& head, const DiffOptions& options) {
   if (const auto looser = loosened(base.arithmetic, head.arithmetic); !looser.empty()) {
@@ -45,11 +45,14 @@ std::optional<Drift> compare_accuracy(const Record* base, const Record* head,
                                       const DiffOptions& options) {
   const bool has_base = base != nullptr && base->cases > 0 && !base->is_failure();
   if (head == nullptr) return Drift{Accuracy::missing, "is in the base, but not in this run"};
+  // Another project's benchmark that has always erred, say for lack of a device, is no news.
+  if (head->is_foreign() && head->is_failure() && base != nullptr && base->is_failure())
+    return std::nullopt;
   if (head->is_failure()) return Drift{Accuracy::failed, head->reason};
   if (head->status == Status::unsupported && has_base) {
     return Drift{Accuracy::missing, "is now declined: " + head->reason};
   }
-  if (head->cases == 0) return std::nullopt;
+  if (head->cases == 0 || (head->is_foreign() && base != nullptr)) return std::nullopt;
   return has_base ? compare_verified(*base, *head, options)
                   : Drift{Accuracy::added, "has no baseline"};
 }
@@ -58,12 +61,6 @@ Outcome outcome_of(Accuracy accuracy, bool peer) {
   if (accuracy == Accuracy::failed) return Outcome::fail;
   if (peer || accuracy == Accuracy::same || accuracy == Accuracy::better) return Outcome::pass;
   return accuracy == Accuracy::worse ? Outcome::fail : Outcome::incomplete;
-}
-
-Timing timing_of(double ratio) {
-  if (ratio > kDifferentBeyond) return Timing::slower;
-  if (ratio < 1 / kDifferentBeyond) return Timing::faster;
-  return std::max(ratio, 1 / ratio) <= kSameWithin ? Timing::same : Timing::inconclusive;
 }
 
 CaseDiff compare(const Record* base, const Record* head, const DiffOptions& options) {
@@ -81,12 +78,61 @@ CaseDiff compare(const Record* base, const Record* head, const DiffOptions& opti
   } else if (head != nullptr) {
     result.detail = head->reason;
   }
-  if (base != nullptr && head != nullptr && base->time_ns && head->time_ns) {
-    result.time_ratio = *head->time_ns / *base->time_ns;
-    result.timing =
-        base->testbed == head->testbed ? timing_of(*result.time_ratio) : Timing::not_comparable;
-  }
   return result;
+}
+
+void compare_time(CaseDiff& one, bool use_paired, std::size_t cases, const DiffOptions& options) {
+  const Record& head = *one.head;
+  bool blocks = !head.peer;
+  if (use_paired && head.paired) {
+    one.time = head.paired->change;
+    if (head.paired->base_ns > 0) one.base_ns = head.paired->base_ns;
+  } else if (one.base != nullptr && one.base->time_ns && head.time_ns) {
+    std::optional<double> margin = options.max_slowdown;
+    if (margin)
+      margin = threshold_for(options.thresholds, one.id, &Threshold::slowdown).value_or(*margin);
+    one.time = stored_change(*one.base, head, margin, cases);
+    one.base_ns = one.base->time_ns;
+    blocks &= margin.has_value();
+    // It is past the limit that the user set, and nothing shows that to be chance.
+    if (blocks && one.time->timing == Timing::inconclusive && one.time->ratio > *margin) {
+      one.outcome = worse_of(one.outcome, Outcome::incomplete);
+    }
+  }
+  if (blocks && one.timing() == Timing::slower) one.outcome = Outcome::fail;
+}
+
+// Times that were meant to gate, and of which none could be judged, are no pass.
+void require_a_timing_verdict(const Run& head, bool use_paired, const DiffOptions& options,
+                              Diff& result) {
+  bool wanted = false;
+  for (const CaseDiff& one : result.cases) {
+    if (one.head == nullptr || one.head->peer) continue;
+    const bool paired = use_paired && one.head->paired;
+    if (!paired && !(one.head->time_ns && (options.max_slowdown || one.head->is_foreign())))
+      continue;
+    if (options.allow_new_variants && one.accuracy == Accuracy::added) continue;
+    wanted = true;
+    const bool is_judged =
+        one.time && one.time->timing != Timing::not_comparable &&
+        (one.time->timing != Timing::inconclusive || (!paired && !one.head->is_foreign()));
+    if (is_judged) return;
+  }
+  if (wanted && !head.is_baseline)
+    result.incomplete.emplace_back("every timing was inconclusive or not comparable");
+}
+
+void guess_renames(Diff& result) {
+  std::vector<std::string_view> added;
+  std::vector<CaseDiff*> gone;
+  for (CaseDiff& one : result.cases) {
+    if (one.base == nullptr && one.accuracy == Accuracy::added) added.push_back(one.id);
+    if (one.head == nullptr) gone.push_back(&one);
+  }
+  if (added.empty() || std::max(added.size(), gone.size()) > kMostRenamesGuessed) return;
+  for (CaseDiff* one : gone)
+    one->detail +=
+        fmt::format("; if it was renamed, the nearest new name is {}", nearest(one->id, added));
 }
 
 std::string variant_key(const Record& record) {
@@ -104,9 +150,10 @@ void compare_head(const Run& base, const Run& head, const DiffOptions& options, 
     CaseDiff& one = result.cases.emplace_back(
         compare(stored[{record.id(), record.architecture}], &record, options));
     if (options.allow_new_variants && one.accuracy == Accuracy::added &&
-        !stored_variants.contains(variant_key(record))) {
+        (record.is_foreign() || !stored_variants.contains(variant_key(record)))) {
       one.outcome = Outcome::pass;
     }
+    compare_time(one, base.is_baseline, head.records.size(), options);
     if (record.status == Status::unavailable) result.unverified.push_back(record.target);
   }
 }
@@ -147,6 +194,8 @@ Diff diff(const Run& base, const Run& head, const DiffOptions& options) {
   result.incomplete = head.incomplete;
   compare_head(base, head, options, result);
   find_absent(base, head, result);
+  guess_renames(result);
+  require_a_timing_verdict(head, base.is_baseline, options, result);
   if (result.incomplete.empty() && std::ranges::none_of(head.records, &Record::ran)) {
     result.incomplete.emplace_back("nothing ran");
   }
@@ -158,18 +207,21 @@ Diff diff(const Run& base, const Run& head, const DiffOptions& options) {
 }
 
 static void fields(JsonWriter& writer, const CaseDiff& one) {
-  const auto time_of = [](const Record* record) {
-    return record != nullptr ? record->time_ns : std::nullopt;
-  };
   writer.required("id", one.id);
   writer.required("accuracy", one.accuracy);
-  writer.required("timing", one.timing);
-  writer.required("time_ratio", one.time_ratio);
+  writer.required("timing", one.timing());
+  writer.required("time_ratio", one.time_ratio());
+  const bool has_interval = one.time && one.time->highest > 0;
+  writer.required("time_interval",
+                  has_interval ? std::optional(std::vector{one.time->lowest, one.time->highest})
+                               : std::nullopt);
+  writer.required("pairs", one.time ? one.time->pairs : 0);
+  writer.required("timing_detail", one.time ? one.time->detail : "");
   writer.required("verdict", one.outcome);
   writer.required("detail", one.detail);
   writer.required("status", one.head != nullptr ? std::optional(one.head->status) : std::nullopt);
-  writer.required("time_ns", time_of(one.head));
-  writer.required("base_time_ns", time_of(one.base));
+  writer.required("time_ns", one.head != nullptr ? one.head->time_ns : std::nullopt);
+  writer.required("base_time_ns", one.base_ns);
 }
 
 static void fields(JsonWriter& writer, const Diff& diff) {

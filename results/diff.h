@@ -8,11 +8,6 @@
 
 namespace kg {
 
-enum class Timing : std::uint8_t { same, faster, slower, inconclusive, not_comparable };
-constexpr auto names_of(Timing) {
-  return std::array{"same", "faster", "slower", "inconclusive", "not_comparable"};
-}
-
 struct CaseDiff {
   std::string id;
   // Into the runs that were compared; either may be null.
@@ -20,9 +15,15 @@ struct CaseDiff {
   const Record* head = nullptr;
   std::optional<Accuracy> accuracy = {};
   std::string detail = {};
-  std::optional<Timing> timing = {};  // Of stored times, which are shown and never block.
-  std::optional<double> time_ratio = {};
+  std::optional<TimeChange> time = {};
+  std::optional<double> base_ns = {};
   Outcome outcome = Outcome::pass;
+
+  std::optional<Timing> timing() const { return time ? std::optional(time->timing) : std::nullopt; }
+  std::optional<double> time_ratio() const {
+    return time && time->ratio > 0 ? std::optional(time->ratio) : std::nullopt;
+  }
+  const Record& record() const { return head != nullptr ? *head : *base; }
 };
 
 struct Diff {
@@ -36,9 +37,11 @@ struct DiffOptions {
   // A variant with no line at all for this architecture is held only to its limits.
   bool allow_new_variants = false;
   std::vector<Threshold> thresholds = {};
+  std::optional<double> max_slowdown = {};  // The ratio beyond which stored times block.
 };
 
-// Against a baseline, only the lines that `head` chose count. Against a run, all of it does.
+// Against a baseline, only the lines that `head` chose count, and its paired verdicts stand in for
+// stored times. Against a run, all of that run counts.
 Diff diff(const Run& base, const Run& head, const DiffOptions& options = {});
 
 // A failure outranks a gap, which outranks a pass.

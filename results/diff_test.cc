@@ -114,11 +114,42 @@ TEST(Diff, TimesCompareOnlyOnOneTestbed) {
   Record head = record("v");
   head.time_ns = 200;
   const auto timing = [&] {
-    return diff(baseline_of({record("v")}), run_of({head})).cases[0].timing;
+    return diff(baseline_of({record("v")}), run_of({head})).cases[0].timing();
   };
   EXPECT_EQ(timing(), Timing::slower);
   head.testbed = "elsewhere";
   EXPECT_EQ(timing(), Timing::not_comparable);
+}
+
+TEST(Diff, StoredTimesBlockOnlyUnderALimit) {
+  const kg::Run baseline = baseline_of({record("v")});
+  kg::Run head = run_of({record("v")});
+  head.records[0].time_ns = 1.12 * record("v").time_ns.value_or(0);
+  EXPECT_EQ(diff(baseline, head).outcome, Outcome::pass);
+  EXPECT_EQ(diff(baseline, head, {.max_slowdown = 1.1}).outcome, Outcome::fail);
+  EXPECT_EQ(diff(baseline, head, {.max_slowdown = 1.15}).outcome, Outcome::pass);
+  EXPECT_EQ(
+      diff(baseline, head, {.thresholds = {{std::regex("/v/"), 1.2, {}}}, .max_slowdown = 1.1})
+          .outcome,
+      Outcome::pass);
+  head.records[0].testbed = "other";
+  EXPECT_EQ(diff(baseline, head, {.max_slowdown = 1.1}).outcome, Outcome::incomplete);
+}
+
+TEST(Diff, PairedVerdictsBlockUnlessOfAPeerAndMustNotAllBeInconclusive) {
+  const auto outcome = [](Timing first, Timing second, bool second_is_peer = false) {
+    std::vector records{record("a"), record("b")};
+    records[1].peer = second_is_peer;
+    const kg::Run baseline = baseline_of(records);
+    records[0].paired = Paired{{first, 1}};
+    records[1].paired = Paired{{second, 1}};
+    return diff(baseline, run_of(records)).outcome;
+  };
+  EXPECT_EQ(outcome(Timing::same, Timing::slower), Outcome::fail);
+  EXPECT_EQ(outcome(Timing::same, Timing::slower, true), Outcome::pass);
+  EXPECT_EQ(outcome(Timing::faster, Timing::inconclusive), Outcome::pass);
+  EXPECT_EQ(outcome(Timing::inconclusive, Timing::not_comparable), Outcome::incomplete);
+  EXPECT_EQ(outcome(Timing::inconclusive, Timing::same, true), Outcome::incomplete);
 }
 
 TEST(Diff, ALineIsGoneOnlyIfItWasChosen) {

@@ -8,6 +8,8 @@
 #include <cstdio>
 #include <memory>
 
+#include <fcntl.h>
+#include <sys/file.h>
 #include "kernels/error.h"
 
 namespace kg {
@@ -64,6 +66,16 @@ void replace_file(const std::filesystem::path& path, std::string_view contents) 
     refuse(path, "write it", error);
   }
 }
+
+FolderLock::FolderLock(const std::filesystem::path& folder) {
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (error) refuse(folder, "make the folder", error.value());
+  folder_ = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (folder_ < 0 || flock(folder_, LOCK_EX) != 0) refuse(folder, "lock the folder");
+}
+
+FolderLock::~FolderLock() { close(folder_); }
 
 void require_writable(const std::filesystem::path& path) {
   if (std::filesystem::exists(path) && !std::filesystem::is_regular_file(path)) {

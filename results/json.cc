@@ -93,6 +93,7 @@ struct JsonReader::State {
   std::vector<const rapidjson::Value*> path;
   std::size_t offset = 0;
   std::string_view key;
+  bool non_finite = false;
 
   const rapidjson::Value& current() const { return *path.back(); }
   void locate(const rapidjson::Value& name) {
@@ -106,7 +107,8 @@ JsonReader::JsonReader(std::string text, std::string source) : state_(std::make_
   state_->text = std::move(text);
   state_->source = std::move(source);
   // Iterative, so that no depth of nesting can exhaust the stack.
-  constexpr unsigned kFlags = rapidjson::kParseIterativeFlag | rapidjson::kParseFullPrecisionFlag;
+  constexpr unsigned kFlags = rapidjson::kParseIterativeFlag | rapidjson::kParseNanAndInfFlag |
+                              rapidjson::kParseFullPrecisionFlag;
   if (state_->document.ParseInsitu<kFlags>(state_->parsed.data()).HasParseError()) {
     const std::string& all = state_->text;
     state_->offset = state_->document.GetErrorOffset();
@@ -120,6 +122,14 @@ JsonReader::JsonReader(std::string text, std::string source) : state_(std::make_
   state_->path.push_back(&state_->document);
 }
 JsonReader::~JsonReader() = default;
+
+bool JsonReader::has(std::string_view key) {
+  if (!state_->current().IsObject() || !enter(key)) return false;
+  leave();
+  return true;
+}
+
+void JsonReader::allow_non_finite() { state_->non_finite = true; }
 
 void JsonReader::fail(const std::string& cause) const {
   const auto line =
@@ -142,6 +152,8 @@ void JsonReader::read(std::string& text) {
 void JsonReader::read(double& number) {
   if (!state_->current().IsNumber()) fail(fmt::format("\"{}\" must be a number", state_->key));
   number = state_->current().GetDouble();
+  if (!std::isfinite(number) && !state_->non_finite)
+    fail(fmt::format("\"{}\" must be finite", state_->key));
 }
 
 void JsonReader::read(Index& number) {

@@ -96,11 +96,15 @@ class JsonReader {
     if (!visit(key, value)) fail("the key \"" + std::string(key) + "\" is missing");
   }
   template <class T>
-  void optional(std::string_view key, T& value, const T& otherwise = {}) {
+  void optional(std::string_view key, T& value, const T& otherwise = T()) {
     if (!visit(key, value)) value = otherwise;
   }
   template <class T>
   void derived(std::string_view, const T&) {}
+  bool has(std::string_view key);
+  // Google Benchmark writes NaN and Infinity bare. They are refused unless this is called.
+  void allow_non_finite();
+
   // At the line of the key last read.
   [[noreturn]] void fail(const std::string& cause) const;
   // At the line of an object in the list under `key`.

@@ -1,8 +1,8 @@
 // The stored form of a record. Keys may be added; one that is renamed or changes its meaning needs
 // a new kFormat and a migration.
 #pragma once
-#include "kernels/record.h"
 #include "results/json.h"
+#include "results/run_file.h"
 
 namespace kg {
 
@@ -30,6 +30,40 @@ void fields(Io& io, F& failure) {
   io.required("message", failure.message);
   io.optional("replay", failure.replay);
   io.optional("known", failure.known);
+}
+
+template <class Io, Is<Paired> P>
+void fields(Io& io, P& paired) {
+  io.required("timing", paired.change.timing);
+  io.optional("ratio", paired.change.ratio);
+  io.optional("lowest", paired.change.lowest);
+  io.optional("highest", paired.change.highest);
+  io.optional("pairs", paired.change.pairs);
+  io.optional("detail", paired.change.detail);
+  io.optional("base", paired.base);
+  io.optional("base_ns", paired.base_ns);
+}
+
+template <class Io, Is<Ceiling> C>
+void fields(Io& io, C& ceiling) {
+  io.optional("precision", ceiling.precision);
+  io.optional("bytes", ceiling.bytes);
+  io.required("rate", ceiling.rate);
+}
+
+template <class Io, Is<Testbed> T>
+void fields(Io& io, T& testbed) {
+  io.required("id", testbed.id);
+  io.required("description", testbed.description);
+}
+
+template <class Io, Is<Machine> M>
+void fields(Io& io, M& machine) {
+  io.required("cpu", machine.cpu);
+  io.required("architectures", machine.architectures);
+  io.required("testbeds", machine.testbeds);
+  io.optional("ceilings", machine.ceilings);
+  io.optional("huge_pages", machine.huge_pages);
 }
 
 template <class Io, Is<Record> R>
@@ -61,9 +95,18 @@ void fields(Io& io, R& record) {
   io.optional("bytes", record.bytes);
   io.optional("choice", record.choice);
   io.optional("samples_ns", record.samples_ns);
+  io.optional("candidates", record.candidates, 1);
+  io.optional("repetitions", record.repetitions);
+  io.optional("time_spread", record.time_spread);
+  io.optional("time_margin", record.time_margin);
+  io.optional("prepare_ns", record.prepare_ns);
+  io.optional("roofline_ns", record.roofline_ns);
+  io.optional("snr_db", record.snr_db);
+  io.optional("paired", record.paired);
   io.optional("subnormal_slowdown", record.subnormal_slowdown);
   io.optional("testbed", record.testbed);
   io.optional("commit", record.commit);
+  io.optional("modified", record.modified);
 }
 
 }  // namespace kg

@@ -12,6 +12,18 @@ std::string failure_report(const Record& record);
 // A row for each case that ran, then the failures and a count by status.
 std::string run_report(const Run& run);
 
+// The end of that: failures, notes and the verdict.
+std::string run_verdict(const Run& run);
+
+// Such as "+5.2% (+4.8% to +5.5%)".
+std::string change_text(const TimeChange& change);
+// The change with its two times, and any reason.
+std::string timing_detail(const CaseDiff& one);
+// One line that counts the timing verdicts, over the cases that both sides have; empty if none.
+std::string timing_summary(const Diff& diff);
+// What fails, then what is incomplete; among equals, wrong results, then the largest slowdown.
+std::vector<const CaseDiff*> worst_first(const Diff& diff);
+
 // A row for each op and precision, then every case that needs attention, then the verdict.
 // With `every_case`, a row for each case comes first.
 std::string diff_report(const Diff& diff, const Run& head, bool every_case);

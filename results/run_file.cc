@@ -6,6 +6,7 @@
 #include <set>
 
 #include "results/file.h"
+#include "results/google_benchmark.h"
 #include "results/record_json.h"
 
 namespace kg {
@@ -16,19 +17,6 @@ static void fields(Io& io, S& scope) {
   io.optional("ops", scope.ops);
   io.optional("variants", scope.variants);
   io.optional("workloads", scope.workloads);
-}
-
-template <class Io, Is<Testbed> T>
-static void fields(Io& io, T& testbed) {
-  io.required("id", testbed.id);
-  io.required("description", testbed.description);
-}
-
-template <class Io, Is<Machine> M>
-static void fields(Io& io, M& machine) {
-  io.required("cpu", machine.cpu);
-  io.required("architectures", machine.architectures);
-  io.required("testbeds", machine.testbeds);
 }
 
 namespace {
@@ -44,7 +32,10 @@ void fields(JsonReader& reader, CheckedRecord& checked) {
   const Record& record = checked.record;
   fields(reader, checked.record);
   if (record.time_ns && *record.time_ns <= 0) reader.fail("time_ns must be positive or null");
-  if (record.status == Status::ok && (record.cases < 1 || record.figures.empty())) {
+  if (std::ranges::any_of(record.samples_ns, [](double time) { return time <= 0; }))
+    reader.fail("samples_ns must be positive");
+  if (record.status == Status::ok && !record.is_foreign() &&
+      (record.cases < 1 || record.figures.empty())) {
     reader.fail("a record that is ok needs its cases and figures");
   }
   for (const Figures& figures : record.figures) {
@@ -89,6 +80,7 @@ static void fields(Io& io, R& run) {
   io.optional("baseline", run.is_baseline);
   if (!run.is_baseline) {
     io.required("commit", run.commit);
+    io.optional("modified", run.modified);
     io.required("date", run.date);
     io.required("machine", run.machine);
     io.required("scope", run.scope);
@@ -108,7 +100,14 @@ Outcome outcome_of(const Run& run) {
 std::string run_text(const Run& run) { return to_json(run, true); }
 
 Run read_run(const std::filesystem::path& path) {
-  return from_json<Run>(read_text(path, kLargestFile), path.string());
+  JsonReader reader(read_text(path, kLargestFile), path.string());
+  if (reader.has("benchmarks")) {
+    reader.allow_non_finite();
+    return read_google_benchmark(reader);
+  }
+  Run run;
+  reader.read(run);
+  return run;
 }
 
 }  // namespace kg

@@ -26,10 +26,19 @@ struct Testbed {
   bool operator==(const Testbed&) const = default;
 };
 
+// Operations a second in a precision or, without one, bytes a second over a working set of `bytes`.
+struct Ceiling {
+  std::string precision;
+  double bytes = 0, rate = 0;
+  bool operator==(const Ceiling&) const = default;
+};
+
 struct Machine {
   std::string cpu = {};
   std::vector<std::string> architectures = {};  // Of the host, and of each device present.
   std::vector<Testbed> testbeds = {};
+  std::vector<Ceiling> ceilings = {};
+  bool huge_pages = false;  // Under the operands of paired timing.
 
   bool operator==(const Machine&) const = default;
 };
@@ -37,6 +46,7 @@ struct Machine {
 struct Run {
   bool is_baseline = false;  // Then only `records` is stored.
   std::string commit = {};
+  bool modified = false;  // The checkout had uncommitted changes.
   std::string date = {};
   Machine machine = {};
   Scope scope = {};
@@ -55,7 +65,7 @@ constexpr auto names_of(Outcome) { return std::array{"pass", "fail", "bad_input"
 Outcome outcome_of(const Run& run);
 
 std::string run_text(const Run& run);
-// Throws InputError with the file and line.
+// Also reads Google Benchmark's JSON. Throws InputError with the file and line.
 Run read_run(const std::filesystem::path& path);
 
 }  // namespace kg

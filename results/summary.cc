@@ -31,9 +31,9 @@ class Row {
     totals.times[head.problem] = *head.time_ns;
     totals.time += *head.time_ns;
     totals.operations += head.operations;
-    totals.all_stored &= one.time_ratio.has_value();
-    totals.same_testbed &= one.timing != Timing::not_comparable;
-    totals.stored += *head.time_ns / one.time_ratio.value_or(1);
+    totals.all_stored &= one.base_ns.has_value();
+    totals.same_testbed &= one.timing() != Timing::not_comparable;
+    totals.stored += one.base_ns.value_or(0);
   }
 
   std::vector<std::string> cells(const std::string& op, const std::string& precision) const {
@@ -99,11 +99,12 @@ std::string summary_table(const Diff& diff) {
   std::map<std::pair<std::string, std::string>, Row> rows;
   for (const CaseDiff& one : diff.cases) {
     if (one.head == nullptr && one.outcome == Outcome::pass) continue;
-    const Record& record = one.head != nullptr ? *one.head : *one.base;
+    const Record& record = one.record();
+    if (record.is_foreign()) continue;
     rows[{record.op, record.precision}].add(one);
   }
   if (rows.empty()) return "";
-  Table table({"op", "precision", "fastest", ">time", ">stored", ">throughput", ">vs peer",
+  Table table({"op", "precision", "fastest", ">time", ">base", ">throughput", ">vs peer",
                ">error (z<=5)", "verdict"});
   bool other_testbed = false;
   for (const auto& [key, row] : rows) {

@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#include <cmath>
 #include "kernels/dot/problem.h"
 #include "kernels/given.h"
 #include "kernels/ops/conv_edges.h"
@@ -60,6 +61,29 @@ class ConvProblem final : public DotProblem {
            static_cast<double>(shape_.batch * shape_.d.*strided * shape_.h.*strided *
                                shape_.w.*strided);
   }
+  // Without the taps that fall on padding, and with Winograd's saving.
+  double least_operations(const Arithmetic& arithmetic) const override {
+    double least = operations();
+    for (const Axis& axis : shape_.axes()) {
+      const auto [strided, dense] =
+          shape_.transposed ? std::pair(axis.in, axis.out) : std::pair(axis.out, axis.in);
+      const Index last = std::min<Index>(axis.kernel, 1024);
+      double inside = 0;
+      for (Index tap = 0; tap < last; ++tap) {
+        const auto step = static_cast<double>(axis.stride);
+        const auto start = static_cast<double>(tap * axis.dilation - axis.pad);
+        const double first = std::max(std::ceil(-start / step), 0.0);
+        inside += std::max(std::min(std::ceil((static_cast<double>(dense) - start) / step),
+                                    static_cast<double>(strided)) -
+                               first,
+                           0.0);
+      }
+      least *= inside / static_cast<double>(strided * axis.kernel);
+    }
+    const double tile = suits_winograd(shape_) ? arithmetic.winograd : 0;
+    return tile == 0 ? least : std::min(least, operations() * std::pow((tile + 2) / (3 * tile), 2));
+  }
+
   double scratch_elements() const override {
     double phases = 1;
     for (const Axis& axis : shape_.axes()) {

@@ -121,5 +121,15 @@ TEST(Descriptor, MutatedTextIsRefusedOrRoundTrips) {
   EXPECT_GT(accepted, 500);
 }
 
+TEST(LeastOperations, LeaveOutPaddingAndWinogradsSaving) {
+  const auto least = [](const Op& op, const char* text, int winograd = 0) {
+    return parse_problem(op, text)->least_operations({.winograd = winograd});
+  };
+  EXPECT_DOUBLE_EQ(least(Conv::op(), "mb1ic1ih1oc1kh3ph1"), 2);
+  EXPECT_DOUBLE_EQ(least(Conv::op(), "mb1ic1iw5oc1kw3sw2pw1"), 2 * 7);
+  EXPECT_DOUBLE_EQ(least(Deconv::op(), "mb1ic1iw2oc1kw4sw2pw1"), 2 * 6);
+  EXPECT_DOUBLE_EQ(least(Conv::op(), "mb1ic1ih10oc1kh3", 4), 2 * 4 * 36);
+}
+
 }  // namespace
 }  // namespace kg

@@ -1,0 +1,122 @@
+// The timing gate, on a variant whose clock is not a real one.
+#include "cli/command_fixture.h"
+
+namespace kg {
+namespace {
+
+const std::string kPaced = " --op matmul --shape 32x64:64x65 --variant paced";
+
+class TimingGate : public Command {
+ protected:
+  Result against(double pace, const std::string& options = "", const std::string& fault = "",
+                 const std::string& base_fault = "") {
+    write_suite("base", 100, base_fault);
+    write_suite("head", pace, fault);
+    return kernelgate("gate --suite head --against-suite base --out run.json" + kPaced + options);
+  }
+};
+
+TEST_F(TimingGate, BlocksASlowdownAndShowsItsInterval) {
+  EXPECT_THAT(against(100), exits(0, HasSubstr("Paired times: 1 same")));
+  EXPECT_THAT(
+      against(105),
+      exits(1, HasSubstr(
+                   "slower matmul/paced/32x64:64x65: +5.0% (+5.0% to +5.0%), 105 us from 100 us")));
+  EXPECT_THAT(
+      against(50, " --json"),
+      exits(0, HasSubstr(R"("timing":"faster","time_ratio":0.5,"time_interval":[0.5,0.5])")));
+  EXPECT_THAT(against(102), exits(0));
+  EXPECT_THAT(against(102, " --strict"), exits(1));
+  configure("[[threshold]]\nid = 'paced'\nslowdown = 10");
+  EXPECT_THAT(against(108, " --cold"), exits(0, HasSubstr("216 us")));
+}
+
+TEST_F(TimingGate, TheVerdictStaysInTheRunFile) {
+  ASSERT_THAT(against(110), exits(1));
+  ASSERT_THAT(kernelgate("accept run.json"), exits(0));
+  EXPECT_THAT(kernelgate("diff results/baselines run.json"), exits(1, HasSubstr("+10.0%")));
+}
+
+TEST_F(TimingGate, SidesThatStoreOtherBytesEachGetTheirOwn) {
+  EXPECT_THAT(against(100, "", "repack"), exits(0, HasSubstr("1 same")));
+}
+
+TEST_F(TimingGate, DriftIsJudgedAgainstTheBaseWhereThereIsNoBaseline) {
+  EXPECT_THAT(against(100, " --no-timing", "drift"), exits(1, HasSubstr("worse matmul/paced")));
+}
+
+TEST_F(TimingGate, WrongTimedCallsFailTheHeadAndVoidTheBase) {
+  EXPECT_THAT(against(100, "", "tires"), exits(1, HasSubstr("in the timed calls")));
+  EXPECT_THAT(against(100, "", "", "tires"), exits(3, HasSubstr("the base failed")));
+  EXPECT_THAT(against(100, "", "", "crash"), exits(3, HasSubstr("SIGSEGV")));
+}
+
+TEST_F(TimingGate, BuildsTheMergeBaseAndLeavesTheCheckoutAlone) {
+  make_repository();
+  commit(100);
+  ASSERT_THAT(shell("git checkout -q -b topic"), exits(0));
+  commit(110);
+  ASSERT_THAT(shell("git checkout -q main"), exits(0));
+  commit(200);
+  ASSERT_THAT(shell("git checkout -q topic; cp source built; echo '# unsaved' >>source"), exits(0));
+  EXPECT_THAT(kernelgate("gate --against main" + kPaced),
+              exits(1, HasSubstr("+10.0%"), HasSubstr("building")));
+  EXPECT_THAT(kernelgate("gate --against main" + kPaced),
+              exits(1, HasSubstr("+10.0%"), Not(HasSubstr("building"))));
+  EXPECT_THAT(shell("git status --short --branch"), exits(0, "## topic\n M source\n"));
+  EXPECT_THAT(kernelgate("gate --against nowhere" + kPaced),
+              exits(2, "", HasSubstr("no commit 'nowhere'")));
+  folder.write("broken", "");
+  commit(110);
+  EXPECT_THAT(kernelgate("gate --against HEAD" + kPaced),
+              exits(2, "", HasSubstr("does not build")));
+}
+
+TEST_F(TimingGate, TheBaselinesCommitCatchesCreep) {
+  make_repository();
+  commit(100);
+  const auto accept = [&] {
+    ASSERT_THAT(kernelgate("run --out run.json" + kPaced), exits(0));
+    ASSERT_THAT(kernelgate("accept run.json"), exits(0));
+  };
+  accept();
+  for (const double pace : {102, 104, 106}) commit(pace);
+  EXPECT_THAT(kernelgate("gate --against HEAD~" + kPaced), exits(0));
+  EXPECT_THAT(kernelgate("gate --against baseline" + kPaced), exits(1, HasSubstr("+6.0%")));
+  EXPECT_THAT(kernelgate("gate" + kPaced), exits(0));
+  EXPECT_THAT(kernelgate("gate --max-slowdown 5" + kPaced), exits(1));
+
+  // A slowdown that is accepted before it is committed.
+  for (const char* name : {"source", "built"}) write_suite(name, 150);
+  accept();
+  commit(150);
+  EXPECT_THAT(kernelgate("gate --against baseline" + kPaced), exits(0, HasSubstr("1 same")));
+}
+
+TEST_F(TimingGate, AnImpossibleTimeDrawsAWarning) {
+  write_suite("head", 1e-4);
+  EXPECT_THAT(kernelgate("run --suite head" + kPaced), exits(0, HasSubstr("it may skip work")));
+  write_suite("head", 1e5);
+  EXPECT_THAT(kernelgate("run --suite head" + kPaced),
+              exits(0, Not(HasSubstr("it may skip work"))));
+}
+
+TEST_F(TimingGate, CompareGivesEachVariantATimeAndAnSnr) {
+  const std::string compare = std::string("compare --json --out run.json") + kCase;
+  ASSERT_THAT(kernelgate(compare), exits(0, HasSubstr(R"("peer":false)")));
+  for (const Record& record : read_run(folder.path() / "run.json").records) {
+    EXPECT_EQ(record.time_ns.has_value(), record.ran());
+    EXPECT_NEAR(record.snr_db.value_or(133), 133, 6);
+  }
+  EXPECT_THAT(kernelgate(compare, "tires"), exits(1, HasSubstr("in the timed calls")));
+}
+
+TEST_F(TimingGate, CalibrateFindsTheThresholdOnANoiselessClock) {
+  write_suite("head", 100);
+  EXPECT_THAT(kernelgate("calibrate --seconds 0.01 --strict --suite head" + kPaced),
+              exits(0, AllOf(HasSubstr("memory"), HasSubstr("False alarms: 0 in"),
+                             HasSubstr("every case: 1.5%"))));
+}
+
+}  // namespace
+}  // namespace kg

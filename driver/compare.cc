@@ -1,0 +1,122 @@
+#include "driver/compare.h"
+
+#include <cmath>
+#include <numeric>
+
+#include "driver/contest.h"
+#include "driver/execute.h"
+#include "driver/failures.h"
+#include "driver/lane.h"
+#include "driver/progress.h"
+#include "driver/timing.h"
+#include "results/statistics.h"
+
+namespace kg {
+namespace {
+
+constexpr std::size_t kFewestRounds = 5, kMostRounds = 20;
+constexpr double kSecondsPerProblem = 1.5;
+constexpr double kWantedMargin = 0.02;
+
+// Each side against the mean of all in the same sweep, which takes the machine's moods out.
+class Relative {
+ public:
+  explicit Relative(std::size_t sides) : logs_(sides) {}
+
+  void add(const Round& round) {
+    std::vector<double> centres(round.logs.front().size());
+    for (const auto& logs : round.logs) {
+      for (std::size_t j = 0; j < logs.size(); ++j)
+        centres[j] += logs[j] / static_cast<double>(logs_.size());
+    }
+    // A side alone has nothing to be relative to.
+    if (logs_.size() == 1) std::ranges::fill(centres, 0);
+    for (std::size_t side = 0; side < logs_.size(); ++side) {
+      std::vector<double> offsets(centres.size());
+      std::ranges::transform(round.logs[side], centres, offsets.begin(), std::minus());
+      logs_[side].push_back(median(offsets));
+    }
+    centres_.push_back(median(centres));
+    seconds_ += round.seconds;
+  }
+
+  bool is_enough() const {
+    if (centres_.size() < kFewestRounds) return false;
+    bool is_sharp = true;
+    for (std::size_t side = 0; side < logs_.size(); ++side)
+      is_sharp &= margin(side) < kWantedMargin;
+    return is_sharp || centres_.size() >= kMostRounds || seconds_ > kSecondsPerProblem;
+  }
+  double margin(std::size_t side) const {
+    return trimmed_mean(logs_[side], 0.2).margin(kIntervalChance);
+  }
+  std::vector<double> nanoseconds(std::size_t side) const {
+    std::vector<double> times = logs_[side];
+    const double centre = median(centres_);
+    for (double& time : times) time = std::exp(time + centre);
+    return times;
+  }
+
+ private:
+  std::vector<std::vector<double>> logs_;
+  std::vector<double> centres_;
+  double seconds_ = 0;
+};
+
+void time_problem(Rig& rig, const Plan& plan, std::vector<std::size_t> cases, Run& run) {
+  while (!cases.empty()) {
+    std::vector<Side> sides;
+    sides.reserve(cases.size());
+    for (const std::size_t i : cases)
+      sides.push_back({&plan, &plan.cases[i], run.records[i].choice});
+    try {
+      Contest contest(rig, sides);
+      Relative relative(sides.size());
+      while (!relative.is_enough()) relative.add(contest.round());
+      for (std::size_t side = 0; side < sides.size(); ++side) {
+        Record& record = run.records[cases[side]];
+        set_time(record, relative.nanoseconds(side), median(contest.sides()[side].prepare_ns));
+        record.time_margin = rounded(std::expm1(relative.margin(side)), 2);
+      }
+      return;
+    } catch (const SideFailed& failed) {
+      const std::size_t i = cases[failed.side];
+      add_failures(plan, plan.cases[i], failed.failures, run.records[i]);
+      std::erase(cases, i);
+    }
+  }
+}
+
+void measure_noise(const Plan& plan, Run& run) {
+  Lane lane(plan);
+  for (std::size_t i = 0; i < plan.cases.size(); ++i) {
+    const Case& one = plan.cases[i];
+    Record& record = run.records[i];
+    if (record.status != Status::ok) continue;
+    Request request = lane.request(Verb::snr, one, one.members.front());
+    request.choice = record.choice;
+    const VariantResult result = lane.run(one.suite, request, one.members.front()).front();
+    add_failures(plan, one, result.failures, record);
+    if (result.snr_db) record.snr_db = std::round(*result.snr_db * 10) / 10;
+  }
+}
+
+}  // namespace
+
+Run compare_variants(const Plan& plan) {
+  return execute(plan, [&](Run& run) {
+    measure_noise(plan, run);
+    std::map<std::pair<std::string, std::string>, std::vector<std::size_t>> problems;
+    for (const std::size_t i : untimed_cases(plan, run))
+      problems[{run.records[i].op, run.records[i].problem}].push_back(i);
+    Rig rig(plan.selection.threads);
+    Progress progress("comparing", problems.size(), true);
+    for (const auto& [problem, cases] : problems) {
+      time_problem(rig, plan, cases, run);
+      progress.advance(problem.second);
+    }
+    run.machine.huge_pages = rig.huge_pages;
+  });
+}
+
+}  // namespace kg

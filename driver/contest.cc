@@ -1,0 +1,131 @@
+#include "driver/contest.h"
+
+#include <chrono>
+#include <cmath>
+#include <numeric>
+
+#include "driver/lane.h"
+#include "results/statistics.h"
+
+namespace kg {
+namespace {
+
+// Longer slices are noisier: more of them are interrupted, and the two sides are further apart.
+constexpr double kSliceSeconds = 50e-6;
+constexpr double kSecondsPerSide = 0.008;
+constexpr double kCachedBytes = 4 << 20;
+constexpr Index kPage = 4096, kOffsets = 1024;
+
+}  // namespace
+
+Rig::Rig(int threads) {
+  sched_getaffinity(0, sizeof allowed_, &allowed_);
+  cpu_set_t chosen{};
+  // From the core that the system chose, so that gates which run at once keep apart.
+  const int first = std::max(sched_getcpu(), 0);
+  for (int i = 0; i < CPU_SETSIZE && CPU_COUNT(&chosen) < threads; ++i) {
+    const int core = (first + i) % CPU_SETSIZE;
+    if (CPU_ISSET(core, &allowed_)) CPU_SET(core, &chosen);
+  }
+  sched_setaffinity(0, sizeof chosen, &chosen);
+}
+
+Rig::~Rig() { sched_setaffinity(0, sizeof allowed_, &allowed_); }
+
+Pair Round::pair(std::size_t base, std::size_t head) const {
+  std::vector<double> ratios(logs[head].size());
+  std::ranges::transform(logs[head], logs[base], ratios.begin(), std::minus());
+  // Some systems count processor time in ticks, which a short round can miss.
+  const bool is_counted = busy[head] > 0 && busy[base] > 0;
+  return {median(ratios), is_counted ? std::log(busy[head] / busy[base]) : 0, seconds};
+}
+
+double Round::nanoseconds(std::size_t side) const { return std::exp(median(logs[side])); }
+
+Contest::Contest(Rig& rig, std::vector<Side> sides) : rig_(rig), sides_(std::move(sides)) {
+  for (const Side& side : sides_) {
+    if (side.one->variant.on_host) bytes_ = std::max(bytes_, side.one->record.bytes);
+    restage_ |= side.one->record.variant != sides_.front().one->record.variant;
+  }
+  rig.huge_pages &= rig.arena.reserve(kOffsets * kPage + 2 * static_cast<Index>(bytes_));
+}
+
+std::vector<std::size_t> Contest::shuffled_sides() {
+  std::vector<std::size_t> order(sides_.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::shuffle(order, rig_.random);
+  return order;
+}
+
+Reply Contest::ask(Workers& workers, std::size_t side, const Request& request) {
+  const Member& member = sides_[side].one->members.front();
+  auto answer = workers[side]->take_turn(request, limits_for(*sides_[side].plan, member));
+  const Loss* loss = std::get_if<Loss>(&answer);
+  std::vector<Failure> failures =
+      loss ? std::vector{loss->failure} : std::get<Reply>(answer).results.at(0).failures;
+  if (!failures.empty()) throw SideFailed(side, std::move(failures));
+  return std::move(std::get<Reply>(answer));
+}
+
+bool Contest::stage(Workers& workers) {
+  const Index offset = kPage * std::uniform_int_distribution<Index>(0, kOffsets - 1)(rig_.random);
+  std::vector<double> rough_seconds;
+  std::set<std::string> images;
+  for (const std::size_t i : shuffled_sides()) {
+    Side& side = sides_[i];
+    workers[i] =
+        std::make_unique<Worker>(side.plan->suites[side.one->suite].path, rig_.arena.file());
+    Request request = request_for(*side.plan, Verb::pair, *side.one, side.one->members.front());
+    request.choice = side.choice;
+    request.offset = offset;
+    request.restage = restage_;
+    request.known_good = side.known_good;
+    const Reply reply = ask(workers, i, request);
+    rough_seconds.push_back(reply.time.seconds);
+    images.insert(reply.image);
+    side.prepare_ns.push_back(reply.results.front().prepare_ns);
+  }
+  if (images.size() > 1 && !std::exchange(restage_, true)) return false;
+  plan_slices(rough_seconds);
+  return true;
+}
+
+// From the quickest call seen so far, since a first call can be interrupted.
+void Contest::plan_slices(const std::vector<double>& rough_seconds) {
+  const double quickest = std::max(std::ranges::min(rough_seconds), 1e-8);
+  const bool cold = sides_.front().plan->selection.cold;
+  const bool is_large = quickest > 2e-3 || (bytes_ > kCachedBytes && !restage_);
+  slice_.calls = cold ? 1 : std::max<Index>(std::llround(kSliceSeconds / quickest), 1);
+  slice_.warm_ups = cold || is_large ? 0 : quickest > 4 * kSliceSeconds ? 1 : 2;
+  const double typical =
+      median(rough_seconds) * static_cast<double>(slice_.calls + slice_.warm_ups);
+  blocks_ = std::clamp<Index>(std::llround(kSecondsPerSide / (2 * std::max(typical, 1e-8))),
+                              typical > 0.02 ? 1 : 3, cold ? 3 : 8);
+}
+
+Round Contest::round() {
+  const auto start = std::chrono::steady_clock::now();
+  Workers workers(sides_.size());
+  while (!stage(workers)) {
+  }
+  Round round{std::vector<std::vector<double>>(sides_.size()), std::vector<double>(sides_.size())};
+  for (Index block = 0; block < blocks_; ++block) {
+    // Mirrored, so that a steady drift of the machine falls on all sides alike.
+    std::vector<std::size_t> order = shuffled_sides();
+    for (int half = 0; half < 2; ++half, std::ranges::reverse(order)) {
+      for (const std::size_t side : order) {
+        const SliceTime time = ask(workers, side, {.slice = slice_}).time;
+        round.logs[side].push_back(std::log(std::max(time.seconds * 1e9, 1e-3)));
+        round.busy[side] += time.busy;
+      }
+    }
+  }
+  for (std::size_t side = 0; side < sides_.size(); ++side) {
+    sides_[side].known_good = ask(workers, side, {}).results.front().outputs;
+  }
+  workers.clear();
+  round.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return round;
+}
+
+}  // namespace kg

@@ -1,0 +1,83 @@
+// Kernels timed against each other on one problem: in turns, on the same cores and the same memory,
+// and in fresh processes for each round.
+#pragma once
+#include <sched.h>
+
+#include <random>
+
+#include "bench/arena.h"
+#include "driver/plan.h"
+#include "driver/sequential.h"
+#include "driver/worker.h"
+
+namespace kg {
+
+// What all contests of a run share. While it lives, this thread and its workers keep to a few
+// cores.
+class Rig {
+ public:
+  explicit Rig(int threads);
+  Rig(const Rig&) = delete;
+  Rig& operator=(const Rig&) = delete;
+  ~Rig();
+
+  Arena arena;
+  std::mt19937_64 random{std::random_device()()};
+  bool huge_pages = true;
+
+ private:
+  cpu_set_t allowed_{};
+};
+
+struct Side {
+  const Plan* plan;
+  const Case* one;
+  int choice = 0;
+  std::string known_good = {};  // The digest of an output that passed.
+  std::vector<double> prepare_ns = {};
+};
+
+// Slice j of every side was timed in the same sweep.
+struct Round {
+  std::vector<std::vector<double>> logs;  // Of the nanoseconds for a call: [side][slice].
+  std::vector<double> busy;               // [side]
+  double seconds = 0;
+
+  Pair pair(std::size_t base, std::size_t head) const;
+  double nanoseconds(std::size_t side) const;
+};
+
+// A side crashed, or its timed calls were wrong.
+struct SideFailed : std::exception {
+  SideFailed(std::size_t which, std::vector<Failure> what)
+      : side(which), failures(std::move(what)) {}
+  std::size_t side;
+  std::vector<Failure> failures;
+};
+
+class Contest {
+ public:
+  Contest(Rig& rig, std::vector<Side> sides);
+
+  // Throws SideFailed.
+  Round round();
+  const std::vector<Side>& sides() const { return sides_; }
+
+ private:
+  using Workers = std::vector<std::unique_ptr<Worker>>;
+
+  std::vector<std::size_t> shuffled_sides();
+  Reply ask(Workers& workers, std::size_t side, const Request& request);
+  // False if the sides turned out to need restaging.
+  bool stage(Workers& workers);
+  void plan_slices(const std::vector<double>& rough_seconds);
+
+  Rig& rig_;
+  std::vector<Side> sides_;
+  double bytes_ = 0;
+  bool restage_ = false;
+  Slice slice_;
+  Index blocks_ = 0;
+};
+
+}  // namespace kg

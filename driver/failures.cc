@@ -1,0 +1,48 @@
+#include "driver/failures.h"
+
+#include <fmt/format.h>
+
+#include "driver/known_failures.h"
+#include "results/table.h"
+
+namespace kg {
+namespace {
+
+std::string replay_command(const Plan& plan, const Case& one, const std::string& problem) {
+  const Selection& selection = plan.selection;
+  std::string command =
+      "kernelgate explain " +
+      shell_word(fmt::format("{}/{}/{}", one.record.op, one.record.variant, problem));
+  if (!selection.suites.empty())
+    command += " --suite " + shell_word(plan.suites[one.suite].path.string());
+  if (!selection.config.empty()) command += " --config " + shell_word(selection.config.string());
+  for (const std::string& tensor : selection.tensors) command += " --tensor " + shell_word(tensor);
+  if (selection.seed != 0) command += fmt::format(" --seed {}", selection.seed);
+  if (selection.threads != 1) command += fmt::format(" --threads {}", selection.threads);
+  return command;
+}
+
+}  // namespace
+
+void add_failures(const Plan& plan, const Case& one, const std::vector<Failure>& failures,
+                  Record& record) {
+  for (Failure failure : failures) {
+    if (failure.problem.empty()) failure.problem = one.members.front().text;
+    const KnownFailure* known = excuse_for(plan.config, record, failure);
+    failure.known = known != nullptr;
+    failure.replay = replay_command(plan, one, failure.problem);
+    const Status status = failure.known            ? Status::known_failure
+                          : is_fatal(failure.kind) ? Status::crashed
+                                                   : Status::failed;
+    const bool outranks =
+        record.status == Status::ok ||
+        (!failure.known && record.status != Status::crashed && record.status != status);
+    if (outranks) {
+      record.status = status;
+      record.reason = known != nullptr ? known->reason : failure.text();
+    }
+    record.failures.push_back(std::move(failure));
+  }
+}
+
+}  // namespace kg

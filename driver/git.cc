@@ -1,0 +1,62 @@
+#include "driver/git.h"
+
+#include <fmt/format.h>
+
+#include "kernels/descriptor.h"
+#include "kernels/error.h"
+
+namespace kg {
+
+std::string Git::operator()(const Words& words, std::string_view input,
+                            const Words& environment) const {
+  Launch launch{
+      {"git", "--no-optional-locks", "-c", "core.hooksPath=/dev/null"}, folder_, environment};
+  launch.arguments.insert(launch.arguments.end(), words.begin(), words.end());
+  Finished git = run_to_end(launch, input);
+  if (git.code != 0) {
+    git.errors.erase(git.errors.find_last_not_of('\n') + 1);
+    throw InputError(
+        fmt::format("git {}: {}", words.front(), git.errors.empty() ? "failed" : git.errors));
+  }
+  if (git.output.ends_with('\n')) git.output.pop_back();
+  return std::move(git.output);
+}
+
+std::optional<std::string> Git::attempt(const Words& words, std::string_view input) const {
+  try {
+    return (*this)(words, input);
+  } catch (const std::runtime_error&) {
+    return std::nullopt;
+  }
+}
+
+std::optional<std::string> Git::find_commit(const std::string& name) const {
+  return attempt({"rev-parse", "--verify", "--quiet", "--end-of-options", name + "^{commit}"});
+}
+
+std::string Git::commit(const std::string& name) const {
+  if (auto found = find_commit(name)) return *found;
+  private_folder();  // Says so if this is no repository.
+  throw InputError(fmt::format(
+      "this repository has no commit '{}'; a CI checkout needs its full history", name));
+}
+
+bool Git::is_modified() const {
+  return !attempt({"status", "--porcelain", "--untracked-files=no"}).value_or("").empty();
+}
+
+std::filesystem::path Git::private_folder() const {
+  return std::filesystem::path(
+             (*this)({"rev-parse", "--path-format=absolute", "--git-common-dir"})) /
+         "kernelgate";
+}
+
+std::vector<std::string> lines_of(std::string_view text) {
+  std::vector<std::string> lines;
+  for (const std::string_view line : split(text, '\n')) {
+    if (!line.empty()) lines.emplace_back(line);
+  }
+  return lines;
+}
+
+}  // namespace kg

@@ -1,0 +1,100 @@
+#include "driver/process.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <system_error>
+
+namespace kg {
+namespace {
+
+// In place of a pipe, so that neither end ever waits for the other.
+class MemoryFile {
+ public:
+  explicit MemoryFile(std::string_view contents = {})
+      : file_(memfd_create("kernelgate", MFD_CLOEXEC)) {
+    if (file_ < 0 || pwrite(file_, contents.data(), contents.size(), 0) != std::ssize(contents)) {
+      throw std::system_error(errno, std::generic_category(), "cannot make a file in memory");
+    }
+  }
+  MemoryFile(const MemoryFile&) = delete;
+  MemoryFile& operator=(const MemoryFile&) = delete;
+  ~MemoryFile() { close(file_); }
+
+  int file() const { return file_; }
+  std::string contents() const {
+    std::string text(lseek(file_, 0, SEEK_END), '\0');
+    text.resize(std::max<ssize_t>(pread(file_, text.data(), text.size(), 0), 0));
+    return text;
+  }
+
+ private:
+  int file_;
+};
+
+std::vector<char*> pointers_to(const std::vector<std::string>& words) {
+  std::vector<char*> pointers;
+  pointers.reserve(words.size() + 1);
+  for (const std::string& word : words) pointers.push_back(const_cast<char*>(word.c_str()));
+  return pointers;
+}
+
+std::vector<char*> environment_with(const std::vector<std::string>& added) {
+  constexpr std::array kDropped{"GIT_DIR=", "GIT_WORK_TREE=", "GIT_INDEX_FILE=", "GIT_PREFIX="};
+  std::vector<char*> all = pointers_to(added);
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    const std::string_view name = text.substr(0, text.find('=') + 1);
+    if (std::ranges::count(kDropped, name) == 0 &&
+        std::ranges::none_of(added,
+                             [&](const std::string& own) { return own.starts_with(name); })) {
+      all.push_back(*entry);
+    }
+  }
+  all.push_back(nullptr);
+  return all;
+}
+
+}  // namespace
+
+pid_t spawn(const Launch& launch, const std::vector<int>& files) {
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  // By way of spare numbers, since one file's place may be where another now is.
+  const int spare = std::max(std::ranges::max(files), static_cast<int>(files.size())) + 1;
+  for (int i = 0; i < std::ssize(files); ++i) {
+    files[i] < 0 ? posix_spawn_file_actions_addopen(&actions, spare + i, "/dev/null", O_RDWR, 0)
+                 : posix_spawn_file_actions_adddup2(&actions, files[i], spare + i);
+  }
+  for (int i = 0; i < std::ssize(files); ++i) {
+    posix_spawn_file_actions_adddup2(&actions, spare + i, i);
+    posix_spawn_file_actions_addclose(&actions, spare + i);
+  }
+  if (!launch.folder.empty()) posix_spawn_file_actions_addchdir_np(&actions, launch.folder.c_str());
+  std::vector<char*> arguments = pointers_to(launch.arguments);
+  arguments.push_back(nullptr);
+  pid_t pid = 0;
+  const int error = posix_spawnp(&pid, arguments[0], &actions, nullptr, arguments.data(),
+                                 environment_with(launch.environment).data());
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0)
+    throw std::system_error(error, std::generic_category(), "cannot start " + launch.arguments[0]);
+  return pid;
+}
+
+Finished run_to_end(const Launch& launch, std::string_view input) {
+  const MemoryFile in(input);
+  const MemoryFile out;
+  const MemoryFile errors;
+  int status = 0;
+  waitpid(spawn(launch, {in.file(), out.file(), errors.file()}), &status, 0);
+  return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), out.contents(),
+          errors.contents()};
+}
+
+}  // namespace kg

@@ -1,0 +1,29 @@
+// Child processes.
+#pragma once
+#include <sys/types.h>
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace kg {
+
+struct Launch {
+  std::vector<std::string> arguments;  // The first is looked for on PATH unless it has a '/'.
+  std::filesystem::path folder = {};
+  std::vector<std::string> environment = {};  // NAME=VALUE, beside what this process has.
+};
+
+// The child gets `files[i]` as its descriptor i, where -1 is the null device. It does not get git's
+// own variables, which inside a hook would point every worktree at the user's index.
+// Throws std::system_error.
+pid_t spawn(const Launch& launch, const std::vector<int>& files);
+
+struct Finished {
+  int code;  // 128 and above for a signal.
+  std::string output, errors;
+};
+
+Finished run_to_end(const Launch& launch, std::string_view input = {});
+
+}  // namespace kg

@@ -1,0 +1,130 @@
+#include "driver/timing.h"
+
+#include <fmt/format.h>
+
+#include "driver/failures.h"
+#include "driver/lane.h"
+#include "driver/progress.h"
+#include "results/statistics.h"
+#include "results/table.h"
+
+namespace kg {
+namespace {
+
+// The ceilings are measured too, and the clock rate moves.
+constexpr double kBeyondCeiling = 1.5;
+
+void note_subnormal_slowdown(Run& run) {
+  const auto is_slow = [](const Record& record) { return record.subnormal_slowdown >= 3; };
+  const auto count = std::ranges::count_if(run.records, is_slow);
+  if (count == 0) return;
+  const Record& worst = *std::ranges::max_element(run.records, {}, &Record::subnormal_slowdown);
+  run.notes.push_back(
+      fmt::format("{} case(s) are 3 or more times slower on subnormal inputs; {} is {:.0f} times",
+                  count, worst.id(), worst.subnormal_slowdown));
+}
+
+// The format that its multiplications take.
+Format operand_format(const Record& record) {
+  if (record.precision == "int8") return s8;
+  const Format narrowed = record.arithmetic.operands;
+  return narrowed == f16 || narrowed == bf16 ? narrowed
+                                             : from_name<Format>(record.precision).value_or(f32);
+}
+
+void place_under_ceilings(const Plan& plan, const Case& one, Ceilings& ceilings, Record& record,
+                          Run& run) {
+  const Selection& selection = plan.selection;
+  const double peak = ceilings.operations(operand_format(record)) * selection.threads / 1e9;
+  const double bandwidth =
+      ceilings.bandwidth(selection.cold ? HUGE_VAL : record.bytes / selection.threads) *
+      selection.threads / 1e9;
+  const auto floor = [&](double operations, double bytes) {
+    return std::max(peak > 0 ? operations / peak : 0, bytes / bandwidth);
+  };
+  const Work& least = one.members.front().least;
+  if (peak > 0) record.roofline_ns = rounded(floor(least.operations, record.bytes), 4);
+  // An output can stay in cache, wherever the inputs come from.
+  const double fastest =
+      std::max(floor(least.operations, 0), least.bytes * 1e9 / selection.threads /
+                                               ceilings.bandwidth(least.bytes / selection.threads));
+  const double time = record.time_ns.value_or(0);
+  if (time * kBeyondCeiling >= fastest) return;
+  run.notes.push_back(
+      fmt::format("warning: {} took {}, but this machine needs {} for its declared algorithm: it "
+                  "may skip work or cache results",
+                  record.id(), time_text(time), time_text(fastest)));
+}
+
+}  // namespace
+
+std::vector<std::size_t> untimed_cases(const Plan& plan, const Run& run) {
+  std::vector<std::size_t> positions;
+  for (std::size_t i = 0; i < plan.cases.size() && !plan.selection.no_timing; ++i) {
+    const Record& record = run.records[i];
+    if (record.status == Status::ok && !record.time_ns && !plan.cases[i].is_pooled())
+      positions.push_back(i);
+  }
+  return positions;
+}
+
+void set_time(Record& record, const std::vector<double>& samples_ns, double prepare_ns) {
+  record.samples_ns.clear();
+  for (const double sample : samples_ns)
+    record.samples_ns.push_back(rounded(std::max(sample, 1e-3), 5));
+  record.time_ns = rounded(median(record.samples_ns), 5);
+  record.prepare_ns = rounded(prepare_ns, 3);
+}
+
+void time_alone(const Plan& plan, Run& run) {
+  const std::vector<std::size_t> timed = untimed_cases(plan, run);
+  Progress progress("timing", timed.size(), true);
+  Lane lane(plan);
+  for (const std::size_t i : timed) {
+    const Case& one = plan.cases[i];
+    Record& record = run.records[i];
+    Request request = lane.request(Verb::time, one, one.members.front());
+    request.choice = record.choice;
+    const VariantResult result = lane.run(one.suite, request, one.members.front()).front();
+    add_failures(plan, one, result.failures, record);
+    progress.advance(record.id());
+    if (record.status != Status::ok) continue;
+    set_time(record, result.samples_ns, result.prepare_ns);
+    record.subnormal_slowdown = rounded(result.subnormal_slowdown, 3);
+  }
+}
+
+void review_times(const Plan& plan, Run& run) {
+  Ceilings ceilings;
+  for (std::size_t i = 0; i < plan.cases.size(); ++i) {
+    if (run.records[i].time_ns && plan.cases[i].variant.on_host) {
+      place_under_ceilings(plan, plan.cases[i], ceilings, run.records[i], run);
+    }
+  }
+  run.machine.ceilings = measured(ceilings, plan.selection.threads);
+  note_subnormal_slowdown(run);
+  if (!plan.selection.no_timing)
+    std::ranges::move(build_warnings(plan), std::back_inserter(run.notes));
+}
+
+std::vector<Ceiling> measured(const Ceilings& ceilings, int threads) {
+  std::vector<Ceiling> all;
+  for (const auto& [format, peak] : ceilings.peaks()) {
+    if (peak > 0) all.push_back({Numerics{format}.precision(), 0, rounded(peak * threads, 3)});
+  }
+  for (const auto& [bytes, rate] : ceilings.bandwidths())
+    all.push_back({"", bytes, rounded(rate * threads, 3)});
+  return all;
+}
+
+std::vector<std::string> build_warnings(const Plan& plan) {
+  std::vector<std::string> warnings;
+  for (const Suite& suite : plan.suites) {
+    if (!suite.hello.build.ends_with(kUnoptimised)) continue;
+    warnings.push_back(
+        fmt::format("warning: {} is a debug build, whose times say little", suite.path.string()));
+  }
+  return warnings;
+}
+
+}  // namespace kg

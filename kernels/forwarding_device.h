@@ -1,0 +1,31 @@
+#pragma once
+#include "kernels/device.h"
+
+namespace kg {
+
+// Another device, for a subclass that changes one thing about it.
+class ForwardingDevice : public Device {
+ public:
+  explicit ForwardingDevice(Device& inner) : inner_(inner) {}
+
+  Region allocate(Index bytes, bool timed) override { return inner_.allocate(bytes, timed); }
+  bool is_host() const override { return inner_.is_host(); }
+  void upload(void* to, const void* from, Index bytes) override { inner_.upload(to, from, bytes); }
+  void download(void* to, const void* from, Index bytes) override {
+    inner_.download(to, from, bytes);
+  }
+  void fill(void* to, std::byte value, Index bytes) override { inner_.fill(to, value, bytes); }
+  void* stream() override { return inner_.stream(); }
+  void call(const std::function<void()>& work) override { inner_.call(work); }
+  double time(const std::function<void()>& work, Index calls) override {
+    return inner_.time(work, calls);
+  }
+  double time_cold(const std::function<void()>& work) override { return inner_.time_cold(work); }
+  std::string architecture() const override { return inner_.architecture(); }
+  std::string hardware() const override { return inner_.hardware(); }
+
+ private:
+  Device& inner_;
+};
+
+}  // namespace kg

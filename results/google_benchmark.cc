@@ -1,0 +1,155 @@
+#include "results/google_benchmark.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <map>
+#include <set>
+
+#include "kernels/hash.h"
+#include "results/statistics.h"
+
+namespace kg {
+namespace {
+
+struct Cache {
+  double size = 0;
+};
+
+void fields(JsonReader& reader, Cache& cache) { reader.optional("size", cache.size); }
+
+// The clock rate is left out, since it is read at one moment.
+struct Context {
+  std::string date, build;
+  double cpus = 0;
+  std::vector<Cache> caches;
+};
+
+void fields(JsonReader& reader, Context& context) {
+  reader.optional("date", context.date);
+  reader.optional("library_build_type", context.build);
+  reader.optional("num_cpus", context.cpus);
+  reader.optional("caches", context.caches);
+}
+
+struct Row {
+  std::string name, run_name, type, aggregate, message;
+  std::optional<Index> family, instance;
+  double nanoseconds = 0, iterations = 0;
+  bool error = false, skipped = false;
+};
+
+void fields(JsonReader& reader, Row& row) {
+  static const std::map<std::string, double> kUnits{
+      {"ns", 1}, {"us", 1e3}, {"ms", 1e6}, {"s", 1e9}};
+  reader.required("name", row.name);
+  reader.optional("run_name", row.run_name, row.name);
+  reader.optional("run_type", row.type);
+  reader.optional("aggregate_name", row.aggregate);
+  reader.optional("family_index", row.family);
+  reader.optional("per_family_instance_index", row.instance);
+  reader.optional("iterations", row.iterations);
+  reader.optional("error_occurred", row.error);
+  reader.optional("skipped", row.skipped);
+  reader.optional(row.error ? "error_message" : "skip_message", row.message);
+  std::optional<double> time;
+  std::string unit;
+  reader.optional("real_time", time);
+  reader.optional("time_unit", unit, std::string("ns"));
+  if (!kUnits.contains(unit)) reader.fail(fmt::format("unknown time unit \"{}\"", unit));
+  row.nanoseconds = time.value_or(0) * kUnits.at(unit);
+}
+
+// Before 2019, only a name's ending told an aggregate from a repetition.
+void name_old_aggregates(std::vector<Row>& rows) {
+  std::set<std::string> names;
+  for (const Row& row : rows) names.insert(row.name);
+  for (Row& row : rows) {
+    const std::size_t split = row.name.rfind('_');
+    if (!row.aggregate.empty() || row.type == "iteration" || split == std::string::npos) continue;
+    const std::string stem = row.name.substr(0, split);
+    const std::string ending = row.name.substr(split + 1);
+    const bool is_statistic = (ending == "mean" || ending == "median" || ending == "stddev") &&
+                              names.contains(stem + "_mean") && names.contains(stem + "_stddev");
+    if (!is_statistic && row.type != "aggregate" && ending != "BigO" && ending != "RMS") continue;
+    row.run_name = stem;
+    row.aggregate = ending;
+  }
+}
+
+bool is_time(double nanoseconds) { return std::isfinite(nanoseconds) && nanoseconds > 0; }
+
+Record record_of(const std::vector<const Row*>& rows) {
+  Record record;
+  std::map<std::string, const Row*> aggregates;
+  for (const Row* row : rows) {
+    if (row->error) return {.status = Status::failed, .reason = row->message};
+    if (row->skipped) return {.status = Status::unsupported, .reason = row->message};
+    if (!row->aggregate.empty()) {
+      aggregates[row->aggregate] = row;
+    } else if (is_time(row->nanoseconds)) {
+      record.samples_ns.push_back(row->nanoseconds);
+    }
+  }
+  const auto aggregate = [&](const char* name) {
+    return aggregates.contains(name) ? aggregates.at(name)->nanoseconds : 0;
+  };
+  if (!record.samples_ns.empty()) {
+    record.time_ns = median(record.samples_ns);
+  } else if (const double time = aggregate(is_time(aggregate("median")) ? "median" : "mean");
+             is_time(time)) {
+    record.time_ns = time;
+    record.repetitions = 1;
+    // Old versions gave an aggregate the iterations of one repetition, and had at least two.
+    if (aggregates.contains("stddev") && std::isfinite(aggregate("stddev"))) {
+      const Row& spread = *aggregates.at("stddev");
+      record.time_spread = std::abs(spread.nanoseconds) / time;
+      record.repetitions =
+          spread.type.empty() ? 2
+                              : static_cast<Index>(std::fmin(std::fmax(spread.iterations, 2), 1e6));
+    }
+  } else {
+    return {.status = Status::unsupported, .reason = "has no positive time"};
+  }
+  record.cases = 1;
+  return record;
+}
+
+}  // namespace
+
+Run read_google_benchmark(JsonReader& reader) {
+  Context context;
+  std::vector<Row> rows;
+  reader.optional("context", context);
+  reader.required("benchmarks", rows);
+  name_old_aggregates(rows);
+
+  std::string machine =
+      fmt::format("Google Benchmark, {} build; {} CPUs; caches", context.build, context.cpus);
+  for (const Cache& cache : context.caches) machine += fmt::format(" {}", cache.size);
+  const Testbed testbed{to_hex(hash(machine)), machine};
+
+  // Two benchmarks can be registered under one name.
+  using Key = std::tuple<std::string, std::optional<Index>, std::optional<Index>>;
+  std::map<Key, std::size_t> index;
+  std::vector<std::vector<const Row*>> groups;
+  for (const Row& row : rows) {
+    if (row.aggregate == "BigO" || row.aggregate == "RMS") continue;
+    const auto [entry, added] =
+        index.try_emplace({row.run_name, row.family, row.instance}, groups.size());
+    (added ? groups.emplace_back() : groups[entry->second]).push_back(&row);
+  }
+
+  Run run{.date = context.date, .machine = {.cpu = machine, .testbeds = {testbed}}};
+  std::map<std::string, int> seen;
+  for (const auto& group : groups) {
+    Record& record = run.records.emplace_back(record_of(group));
+    const std::string& name = group.front()->run_name;
+    const int number = ++seen[name];
+    record.problem = number == 1 ? name : fmt::format("{} #{}", name, number);
+    record.testbed = testbed.id;
+  }
+  return run;
+}
+
+}  // namespace kg

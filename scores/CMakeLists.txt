@@ -1,0 +1,21 @@
+# Benchmarks of kernelgate itself. The suites here are the built-in CPU kernels, linked again.
+function(add_scored_suite name)
+  kernelgate_add_suite(${name} NO_TESTS SOURCES ${ARGN})
+  target_link_libraries(${name} PRIVATE cpu_variants)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  add_dependencies(gate_benchmark ${name})
+endfunction()
+
+add_benchmark(gate_benchmark SOURCES gate_benchmark.cc LIBRARIES kernelgate_driver CLI11::CLI11)
+add_dependencies(gate_benchmark programs)
+add_library(slowed_variants OBJECT slowed_variants.cc)
+target_link_libraries(slowed_variants PRIVATE kernelgate_kernels)
+add_scored_suite(slowed_suite)
+target_link_libraries(slowed_suite PRIVATE slowed_variants)
+
+# Unrelated code of these sizes before the kernels, as a commit elsewhere would add.
+foreach(bytes 16 1072 5536 20432)
+  file(CONFIGURE OUTPUT padding_${bytes}.cc CONTENT
+    "asm(\".text\\n.skip ${bytes}\\n.section .rodata\\n.skip ${bytes}\\n.text\");\n")
+  add_scored_suite(layout_${bytes} ${CMAKE_CURRENT_BINARY_DIR}/padding_${bytes}.cc)
+endforeach()

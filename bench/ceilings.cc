@@ -1,7 +1,6 @@
 #include "bench/ceilings.h"
 
 #include <benchmark/benchmark.h>
-#include <unistd.h>
 
 #include <cstring>
 
@@ -9,6 +8,8 @@
 
 #ifdef __x86_64__
 #include <cpuid.h>
+#include <bit>
+#include <cmath>
 #endif
 
 namespace kg {
@@ -116,25 +117,14 @@ double Ceilings::operations(Format format) {
   return peaks_[format];
 }
 
-std::vector<double> Ceilings::levels() {
-  constexpr double kLargest = 128 << 20;
-  std::vector<double> sizes;
-  for (const int cache : {_SC_LEVEL1_DCACHE_SIZE, _SC_LEVEL2_CACHE_SIZE, _SC_LEVEL3_CACHE_SIZE}) {
-    if (sysconf(cache) > 0)
-      sizes.push_back(std::min(static_cast<double>(sysconf(cache)), kLargest));
-  }
-  sizes.push_back(sizes.empty() ? kLargest : 8 * sizes.back());
-  return sizes;
-}
-
+// At a size that is no larger, and so no slower. The caches' stated sizes are no guide in a virtual
+// machine.
 double Ceilings::bandwidth(double bytes) {
-  const std::vector<double> sizes = levels();
-  const double level = *std::ranges::lower_bound(sizes, std::min(bytes, sizes.back()));
-  if (!bandwidths_.contains(level)) {
-    bandwidths_[level] =
-        measure_bandwidth(static_cast<Index>(level) / (level == sizes.front() ? 2 : 4));
-  }
-  return bandwidths_[level];
+  const auto size =
+      std::bit_floor(static_cast<std::uint64_t>(std::clamp(bytes, kSmallestSet, kLargestSet)));
+  const auto [entry, added] = bandwidths_.try_emplace(static_cast<double>(size));
+  if (added) entry->second = measure_bandwidth(static_cast<Index>(size));
+  return entry->second;
 }
 
 bool frequency_scales() { return benchmark::CPUInfo::Get().scaling == benchmark::CPUInfo::ENABLED; }

@@ -13,12 +13,11 @@ class Ceilings {
   // Bytes read or written a second, over a working set of this size.
   double bandwidth(double bytes);
 
-  // The caches' sizes, then a size that none of them holds.
-  static std::vector<double> levels();
+  static constexpr double kSmallestSet = 16 << 10, kLargestSet = 256 << 20;
 
   // All that has been measured.
   const std::map<Format, double>& peaks() const { return peaks_; }
-  const std::map<double, double>& bandwidths() const { return bandwidths_; }  // By level.
+  const std::map<double, double>& bandwidths() const { return bandwidths_; }  // By working set.
 
  private:
   std::map<Format, double> peaks_;

@@ -110,7 +110,7 @@ Calibration calibrate(const Plan& plan, double seconds) {
   }
   Ceilings ceilings;
   for (const Format format : {f32, bf16, s8}) ceilings.operations(format);
-  for (const double level : Ceilings::levels()) ceilings.bandwidth(level);
+  for (const double kibibytes : {16, 256, 4 << 10, 256 << 10}) ceilings.bandwidth(1024 * kibibytes);
   calibration.machine.ceilings = measured(ceilings, 1);
 
   const std::vector<Case> cases = sample_of(plan);
@@ -137,10 +137,8 @@ Calibration calibrate(const Plan& plan, double seconds) {
 std::string calibration_text(const Calibration& calibration) {
   Table ceilings({"ceiling of one core", ">rate"});
   for (const Ceiling& ceiling : calibration.machine.ceilings) {
-    const bool is_memory = ceiling.bytes == Ceilings::levels().back();
     ceilings.add(ceiling.precision.empty()
-                     ? std::vector{is_memory ? std::string("memory")
-                                             : fmt::format("cache of {} KiB", ceiling.bytes / 1024),
+                     ? std::vector{fmt::format("memory, over {} KiB", ceiling.bytes / 1024),
                                    fmt::format("{:.0f} GB/s", ceiling.rate / 1e9)}
                      : std::vector{ceiling.precision,
                                    rate_text(ceiling.rate, 1e9, ceiling.precision == "int8")});

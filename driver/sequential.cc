@@ -8,10 +8,10 @@
 namespace kg {
 namespace {
 
-// Ten looks at 0.001 each, shared among the suspects, keep a suite's false blocks near 1% at worst,
-// however large and noisy it is.
+// Ten looks at this chance each, shared among the suspects, keep a suite's false blocks under 1%
+// however large and noisy it is, with room for t being only approximate on few pairs.
 constexpr std::array<std::size_t, 10> kLooks{4, 6, 9, 13, 20, 30, 45, 68, 100, 150};
-constexpr double kBlockChance = 0.001;
+constexpr double kBlockChance = 0.0005;
 // Processor time also counts interrupts, so it is held to a wider threshold.
 constexpr double kLeastTotalSlowdown = 1.10;
 

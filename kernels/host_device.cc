@@ -86,8 +86,11 @@ class HostDevice final : public Device {
   // back.
   double time_cold(const std::function<void()>& work) override {
     if (!evictor_.start) {
-      const Index cache = std::max(sysconf(_SC_LEVEL3_CACHE_SIZE), sysconf(_SC_LEVEL2_CACHE_SIZE));
-      evictor_ = allocate(std::clamp<Index>(3 * cache, Index{32} << 20, Index{1} << 30), true);
+      // The C library gives the whole chip's last cache, of which a core may reach a twelfth.
+      Index kibibytes = 0;
+      std::ifstream("/sys/devices/system/cpu/cpu0/cache/index3/size") >> kibibytes;
+      evictor_ =
+          allocate(std::clamp<Index>(3072 * kibibytes, Index{64} << 20, Index{1} << 30), true);
       fill(evictor_.start.get(), std::byte{1}, evictor_.bytes);
     }
     const volatile std::byte* line = evictor_.start.get();

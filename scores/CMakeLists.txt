@@ -13,9 +13,9 @@ target_link_libraries(slowed_variants PRIVATE kernelgate_kernels)
 add_scored_suite(slowed_suite)
 target_link_libraries(slowed_suite PRIVATE slowed_variants)
 
-# Unrelated code of these sizes before the kernels, as a commit elsewhere would add.
-foreach(bytes 16 1072 5536 20432)
+# Unrelated code of these sizes, as a commit elsewhere would add, in the section that is linked first.
+foreach(bytes 48 1072 5536 20432)
   file(CONFIGURE OUTPUT padding_${bytes}.cc CONTENT
-    "asm(\".text\\n.skip ${bytes}\\n.section .rodata\\n.skip ${bytes}\\n.text\");\n")
+    "asm(\".pushsection .text.unlikely\\n.skip ${bytes}\\n.popsection\");\n")
   add_scored_suite(layout_${bytes} ${CMAKE_CURRENT_BINARY_DIR}/padding_${bytes}.cc)
 endforeach()

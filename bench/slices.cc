@@ -4,6 +4,7 @@
 
 #include <ctime>
 
+#include <random>
 #include "accuracy/judge.h"
 #include "bench/timing.h"
 
@@ -28,6 +29,17 @@ StageOptions on(Device* device, StageOptions options) {
 }
 
 }  // namespace
+
+std::vector<std::vector<char>> scatter_heap() {
+  const Random random(std::random_device{}());
+  std::vector<std::vector<char>> litter(256);
+  for (Index i = 0; i < std::ssize(litter); ++i)
+    litter[i].reserve(random.between(i, 1, i % 8 == 0 ? 4096 : 256));
+  for (Index i = 0; i < std::ssize(litter); ++i) {
+    if (random.uniform(~i) < 0.5) litter[i] = std::vector<char>();
+  }
+  return litter;
+}
 
 SlicedCase::SlicedCase(const AnyVariant& variant, const Problem& problem,
                        const SlicingOptions& options)

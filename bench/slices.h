@@ -26,6 +26,10 @@ struct SlicingOptions {
   bool restage = false;  // Another side stores other bytes in the same memory between turns.
 };
 
+// While the result lives, later allocations fall at random addresses. A kernel's small objects
+// would otherwise sit in the same lucky or unlucky place in every process of one build.
+std::vector<std::vector<char>> scatter_heap();
+
 class SlicedCase {
  public:
   // `variant` and `problem` must outlive the case.

@@ -2,8 +2,9 @@ add_library(kernelgate_arguments STATIC arguments.cc)
 target_compile_definitions(kernelgate_arguments PRIVATE KG_VERSION="${PROJECT_VERSION}")
 target_link_libraries(kernelgate_arguments PUBLIC kernelgate_driver PRIVATE CLI11::CLI11)
 
-add_executable(kernelgate command_main.cc init.cc)
-target_link_libraries(kernelgate PRIVATE kernelgate_arguments)
+add_executable(kernelgate 
+  command_main.cc init.cc output.cc result_commands.cc suite_commands.cc)
+target_link_libraries(kernelgate PRIVATE kernelgate_arguments kernelgate_history)
 add_executable(kernelgate::command ALIAS kernelgate)
 
 add_library(kernelgate_suite_main STATIC benchmark_runner.cc suite_main.cc test_runner.cc)
@@ -16,7 +17,8 @@ endif()
 
 kernelgate_add_suite(sample_suite SOURCES sample_suite.cc NO_TESTS)
 set_target_properties(sample_suite PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-add_unit_tests(command_test LIBRARIES kernelgate_driver SOURCES command_test.cc timing_test.cc)
+add_unit_tests(command_test LIBRARIES kernelgate_driver SOURCES
+  command_test.cc pipeline_test.cc timing_test.cc)
 add_dependencies(command_test programs sample_suite)
 target_compile_definitions(command_test PRIVATE
   KG_COMMAND="$<TARGET_FILE:kernelgate>" KG_SAMPLE_SUITE="$<TARGET_FILE:sample_suite>")
@@ -31,3 +33,7 @@ foreach(seed RANGE 1 3)
 endforeach()
 add_full_run(Networks --workload resnet50 --workload mobilenet --workload unet --workload bert)
 add_full_run(Huge --workload huge --variant "avx2|neon|eigen")
+
+add_test(NAME Full.Slurm CONFIGURATIONS full
+  COMMAND bash ${PROJECT_SOURCE_DIR}/ci/slurm/slurm_test.sh $<TARGET_FILE_DIR:kernelgate>)
+set_tests_properties(Full.Slurm PROPERTIES RUN_SERIAL ON TIMEOUT 600 SKIP_RETURN_CODE 77)

@@ -2,8 +2,10 @@
 
 #include <CLI/CLI.hpp>
 
+#include <fmt/format.h>
 #include "kernels/descriptor.h"
 #include "kernels/error.h"
+#include "results/run_file.h"
 
 namespace kg {
 namespace {
@@ -64,6 +66,140 @@ void add_choosing(CLI::App& app, Selection& selection) {
       ->check(CLI::Range(Index{1}, kLargestSize));
 }
 
+constexpr std::array<std::pair<const char*, const char*>, 15> kCommands{{
+    {"init", "Write a starting kernelgate.toml and registration"},
+    {"build", "Run the configured build command here"},
+    {"list", "List cases, and why any cannot run here"},
+    {"run", "Check cases, then time them"},
+    {"accept", "Make a run's values the baseline"},
+    {"gate", "Run, and diff against the baseline and any base build"},
+    {"diff", "Diff two run files, baselines or Google Benchmark JSON files"},
+    {"compare", "Variants side by side: speed against error"},
+    {"explain", "Say what is wrong with a case, and shrink it"},
+    {"calibrate", "This machine's ceilings, and how well it can gate times"},
+    {"merge", "Join the shards of a run"},
+    {"publish", "Add run files or Google Benchmark JSON to a history"},
+    {"changes", "Find the steps in a history"},
+    {"dashboard", "Make a history's static site"},
+    {"bisect", "Find the commit that made a case fail, drift or slow down"},
+}};
+
+std::vector<CLI::App*> in(CLI::App& app, std::initializer_list<const char*> names) {
+  std::vector<CLI::App*> commands;
+  commands.reserve(names.size());
+  for (const char* name : names) commands.push_back(app.get_subcommand(name));
+  return commands;
+}
+
+void add_shard(CLI::App& app, Selection& selection) {
+  const auto read = [&selection](const std::string& text) {
+    const auto parts = split(text, '/');
+    if (parts.size() != 2) throw InputError("--shard reads I/N, such as 2/4");
+    selection.shards = parse_integer(parts[1], "the number of shards");
+    selection.shard = parse_integer(parts[0], "a shard's number");
+    if (selection.shard > selection.shards || selection.shards > kMostShards) {
+      throw InputError(fmt::format("--shard I/N needs 1 <= I <= N <= {}", kMostShards));
+    }
+  };
+  app.add_option_function<std::string>("--shard", read, "Only the I-th of N equal parts, from 1")
+      ->type_name("I/N");
+}
+
+void add_shared_options(CLI::App& app, Arguments& arguments) {
+  Selection& selection = arguments.selection;
+  for (CLI::App* sub : in(app, {"list", "run", "gate", "compare", "calibrate"}))
+    add_choosing(*sub, selection);
+  for (CLI::App* sub : in(app, {"list", "run", "gate"})) add_shard(*sub, selection);
+  for (CLI::App* sub :
+       in(app, {"list", "run", "gate", "compare", "calibrate", "explain", "bisect"})) {
+    add_paths(*sub, "--suite", selection.suites, "A suite (default: from the config, or built in)");
+    add_running(*sub, selection);
+  }
+  for (CLI::App* sub : in(app, {"build", "accept", "diff"})) add_config(*sub, selection);
+  for (CLI::App* sub : in(app, {"run", "gate", "compare", "merge"})) {
+    add_path(*sub, "--out", arguments.out, "Write a run file")
+        ->required(sub->get_name() == "merge");
+  }
+  for (CLI::App* sub : in(app, {"run", "gate", "compare", "merge", "diff"})) {
+    add_path(*sub, "--html", arguments.html, "Write a report as one web page");
+    add_path(*sub, "--markdown", arguments.markdown, "Write a summary for a pull request");
+    add_path(*sub, "--junit", arguments.junit, "Write JUnit XML");
+    add_path(*sub, "--csv", arguments.csv, "Write a row for each case");
+  }
+  for (CLI::App* sub : in(app, {"explain", "bisect"}))
+    sub->add_option("id", arguments.id, "op/variant/problem")->required();
+  for (CLI::App* sub : in(app, {"merge", "publish"}))
+    add_paths(*sub, "files", arguments.files, "Run files")->allow_extra_args()->required();
+  app.get_subcommand("run")
+      ->add_option("--explore", arguments.explore, "Check fresh edge shapes and data for this long")
+      ->type_name("SECONDS")
+      ->check(CLI::Range(0.01, 1e7));
+  add_path(*app.get_subcommand("explain"), "--dump", arguments.dump,
+           "Write the tensors into this folder as .npy");
+}
+
+void add_gating(CLI::App& app, Arguments& arguments) {
+  for (CLI::App* sub : in(app, {"accept", "gate", "explain"})) {
+    add_path(*sub, "--baseline", arguments.baseline,
+             "The baseline's folder (default: from the config)");
+  }
+  for (CLI::App* sub : in(app, {"gate", "diff"})) {
+    sub->add_flag("--verbose", arguments.verbose, "Show every case");
+    sub->add_flag("--allow-new-variants", arguments.allow_new_variants,
+                  "Hold a variant with no baseline at all only to its limits");
+    sub->add_option_function<double>(
+           "--max-slowdown",
+           [&arguments](double percent) { arguments.max_slowdown = 1 + percent / 100; },
+           "Let stored times block too, beyond this")
+        ->type_name("PERCENT")
+        ->check(CLI::Range(0.0, 1e4));
+  }
+  for (CLI::App* sub : in(app, {"gate", "calibrate", "bisect"})) {
+    sub->add_flag("--strict", arguments.selection.strict,
+                  "Count paired slowdowns from 1%, in place of 3%");
+  }
+  CLI::App& gate = *app.get_subcommand("gate");
+  gate.add_option("--against", arguments.against,
+                  "Pair with a build of the merge base with REF, or with 'baseline'")
+      ->type_name("REF")
+      ->check([](const std::string& ref) { return ref.empty() ? "is empty" : ""; })
+      ->excludes(add_paths(gate, "--against-suite", arguments.against_suites,
+                           "Pair with a suite that is already built"));
+  app.get_subcommand("calibrate")
+      ->add_option("--seconds", arguments.seconds,
+                   "How long to gate cases against themselves (default 20)")
+      ->check(CLI::Range(0.01, 1e6));
+  add_path(*app.get_subcommand("accept"), "run", arguments.head, "A run file")->required();
+  add_path(*app.get_subcommand("diff"), "base", arguments.base,
+           "A run file, a baseline's folder or Google Benchmark JSON")
+      ->required();
+  add_path(*app.get_subcommand("diff"), "head", arguments.head, "The same")->required();
+}
+
+void add_history(CLI::App& app, Arguments& arguments) {
+  for (CLI::App* sub : in(app, {"publish", "changes", "dashboard"})) {
+    add_path(*sub, "--store", arguments.store, "The history's folder")->required();
+    add_path(*sub, "--repo", arguments.repository,
+             "The repository that orders commits (default: this one)")
+        ->check(CLI::ExistingDirectory);
+  }
+  CLI::App& publish = *app.get_subcommand("publish");
+  publish.add_option("--commit", arguments.commit, "The commit that the files are of");
+  CLI::Option* branch = publish.add_option("--branch", arguments.branch,
+                                           "Keep the store in step with this branch of the remote");
+  publish.add_option("--remote", arguments.remote, "Default: origin")->needs(branch);
+  CLI::App& dashboard = *app.get_subcommand("dashboard");
+  add_path(dashboard, "--out", arguments.site, "The site's folder")->required();
+  dashboard.add_option_function<std::string>(
+      "--commit-url", [&arguments](const std::string& url) { arguments.commit_url = url; },
+      "What a commit's id is appended to for its link (default: from the remote)");
+  CLI::App& bisect = *app.get_subcommand("bisect");
+  bisect.add_option("good", arguments.good, "A commit")->required();
+  bisect.add_option("bad", arguments.bad, "A later one")->required();
+  bisect.add_flag("--time", arguments.only_time,
+                  "Follow the slowdown, even if the error has grown too");
+}
+
 bool parse(CLI::App& app, int argc, char** argv) {
   try {
     app.parse(argc, argv);
@@ -80,82 +216,24 @@ bool parse(CLI::App& app, int argc, char** argv) {
 
 std::optional<Arguments> parse_command_line(int argc, char** argv) {
   Arguments arguments;
-  Selection& selection = arguments.selection;
   CLI::App app("Checks, times and gates inference kernels.", "kernelgate");
   app.footer(
       "Exit codes: 0 pass; 1 a kernel is wrong, has drifted or is slower; 2 bad input; 3 "
       "incomplete.");
   app.set_version_flag("--version", KG_VERSION);
   app.require_subcommand(0, 1);
-
-  const auto add = [&](Command command, const char* name, const char* help) -> CLI::App& {
-    CLI::App& sub = *app.add_subcommand(name, help);
-    sub.callback([&arguments, command] { arguments.command = command; });
-    sub.add_flag("--json", arguments.json, "Print one JSON object");
-    return sub;
-  };
-  add(Command::init, "init", "Write a starting kernelgate.toml and registration");
-  CLI::App& list = add(Command::list, "list", "List cases, and why any cannot run here");
-  CLI::App& run = add(Command::run, "run", "Check cases, then time them");
-  CLI::App& accept = add(Command::accept, "accept", "Make a run's values the baseline");
-  CLI::App& gate = add(Command::gate, "gate", "Run, and diff against the baseline");
-  CLI::App& diff =
-      add(Command::diff, "diff", "Diff two run files, baselines or Google Benchmark JSON files");
-  CLI::App& compare =
-      add(Command::compare, "compare", "Variants side by side: speed against error");
-  CLI::App& calibrate = add(Command::calibrate, "calibrate",
-                            "This machine's ceilings, and how well it can gate times");
-  CLI::App& explain =
-      add(Command::explain, "explain", "Say what is wrong with a case, and shrink it");
-
-  for (CLI::App* sub : {&list, &run, &gate, &compare, &calibrate}) add_choosing(*sub, selection);
-  for (CLI::App* sub : {&list, &run, &gate, &compare, &calibrate, &explain}) {
-    add_paths(*sub, "--suite", selection.suites, "A suite (default: from the config, or built in)");
-    add_running(*sub, selection);
+  for (const auto& [name, help] : kCommands) {
+    app.add_subcommand(name, help)->add_flag("--json", arguments.json, "Print one JSON object");
   }
-  for (CLI::App* sub : {&run, &gate, &compare})
-    add_path(*sub, "--out", arguments.out, "Write a run file");
-  for (CLI::App* sub : {&accept, &gate, &explain}) {
-    add_path(*sub, "--baseline", arguments.baseline,
-             "The baseline's folder (default: from the config)");
-  }
-  for (CLI::App* sub : {&gate, &diff}) {
-    sub->add_flag("--verbose", arguments.verbose, "Show every case");
-    sub->add_flag("--allow-new-variants", arguments.allow_new_variants,
-                  "Hold a variant with no baseline at all only to its limits");
-    sub->add_option_function<double>(
-           "--max-slowdown", [&](double percent) { arguments.max_slowdown = 1 + percent / 100; },
-           "Let stored times block too, beyond this")
-        ->type_name("PERCENT")
-        ->check(CLI::Range(0.0, 1e4));
-  }
-  for (CLI::App* sub : {&gate, &calibrate}) {
-    sub->add_flag("--strict", selection.strict, "Block paired slowdowns from 1%, in place of 3%");
-  }
-  gate.add_option("--against", arguments.against,
-                  "Pair with a build of the merge base with REF, or with 'baseline'")
-      ->type_name("REF")
-      ->check([](const std::string& ref) { return ref.empty() ? "is empty" : ""; })
-      ->excludes(add_paths(gate, "--against-suite", arguments.against_suites,
-                           "Pair with a suite that is already built"));
-  calibrate
-      .add_option("--seconds", arguments.seconds,
-                  "How long to gate cases against themselves (default 20)")
-      ->check(CLI::Range(0.01, 1e6));
-  run.add_option("--explore", arguments.explore, "Check fresh edge shapes and data for this long")
-      ->type_name("SECONDS")
-      ->check(CLI::Range(0.01, 1e7));
-  add_config(accept, selection);
-  add_config(diff, selection);
-  add_path(accept, "run", arguments.head, "A run file")->required();
-  add_path(diff, "base", arguments.base, "A run file or a baseline's folder")->required();
-  add_path(diff, "head", arguments.head, "The same")->required();
-  explain.add_option("id", arguments.id, "op/variant/problem")->required();
-  add_path(explain, "--dump", arguments.dump, "Write the tensors into this folder as .npy");
+  add_shared_options(app, arguments);
+  add_gating(app, arguments);
+  add_history(app, arguments);
 
   if (!parse(app, argc, argv)) return std::nullopt;
   if (app.get_subcommands().empty()) throw InputError("name a command (see --help)");
-  selection.timed_only = compare.parsed() || calibrate.parsed();
+  arguments.command = app.get_subcommands().front()->get_name();
+  arguments.selection.timed_only =
+      arguments.command == "compare" || arguments.command == "calibrate";
   return arguments;
 }
 

@@ -6,27 +6,16 @@
 
 namespace kg {
 
-enum class Command : std::uint8_t {
-  init,
-  list,
-  run,
-  accept,
-  gate,
-  diff,
-  compare,
-  calibrate,
-  explain
-};
-
 struct Arguments {
-  Command command = Command::list;
+  std::string command;
   Selection selection;
-  bool json = false, verbose = false, allow_new_variants = false;
-  std::filesystem::path out, baseline, base, head, dump;
-  std::string id;
+  bool json = false, verbose = false, allow_new_variants = false, only_time = false;
+  std::filesystem::path out, html, markdown, junit, csv;
+  std::filesystem::path baseline, base, head, dump, store, site, repository = ".";
+  std::vector<std::filesystem::path> files, against_suites;
+  std::string id, against, good, bad, commit, branch, remote = "origin";
+  std::optional<std::string> commit_url;
   double explore = 0, seconds = 20;
-  std::string against;
-  std::vector<std::filesystem::path> against_suites;
   std::optional<double> max_slowdown;  // As a ratio.
 };
 

@@ -1,7 +1,6 @@
-#include "cli/init.h"
-
 #include <fmt/format.h>
 
+#include "cli/commands.h"
 #include "kernels/error.h"
 #include "results/file.h"
 #include "results/json.h"
@@ -56,7 +55,8 @@ void fields(JsonWriter& writer, const Written& written) {
 
 }  // namespace
 
-Outcome init(bool json) {
+Outcome commands::init(const Arguments& arguments) {
+  const bool json = arguments.json;
   if (std::filesystem::exists("kernelgate.toml")) {
     throw InputError("kernelgate.toml exists already, and nothing was changed");
   }

@@ -13,4 +13,9 @@ export ONEDNN_MAX_CPU_ISA=${ONEDNN_MAX_CPU_ISA:-AVX512_CORE_BF16}
 if grep -q SIMD "$root/left-out.txt" && [[ " $*" != *" --variant"* ]]; then
   options+=(--variant 'eigen|onednn|^f16_')
 fi
-exec "$root/bin/kernelgate" gate "${options[@]}" "$@"
+if [[ " $*" != *" --html"* ]]; then
+  options+=(--html "$root/report.html")
+  rm -f "$root/report.html"
+  trap '[[ ! -e $root/report.html ]] || echo "Report: $root/report.html" >&2' EXIT
+fi
+"$root/bin/kernelgate" gate "${options[@]}" "$@"

@@ -33,11 +33,12 @@ install(FILES accuracy/example.h accuracy/kernel_case.h accuracy/tolerance.h
   DESTINATION ${headers}/accuracy)
 install(FILES cuda/cuda_device.h cuda/cuda_device.cc DESTINATION ${headers}/cuda)
 install(FILES cmake/kernelgateConfig.cmake cmake/suite.cmake DESTINATION lib/cmake/kernelgate)
+install(DIRECTORY ci DESTINATION share/kernelgate USE_SOURCE_PERMISSIONS PATTERN "*_test.sh" EXCLUDE)
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(kernelgateConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/kernelgateConfigVersion.cmake DESTINATION lib/cmake/kernelgate)
 
-set(journeys own_kernels new_op first_gate mistakes archive fetch_content)
+set(journeys own_kernels new_op first_gate mistakes github_action archive fetch_content)
 if(TARGET kernelgate-cuda)
   list(APPEND journeys cuda_kernel)
 endif()

@@ -91,6 +91,8 @@ std::vector<Base> build_bases(const Plan& head, const std::string& ref, const Ru
 
 void add_base_accuracy(const Plan& head, const std::vector<Base>& bases, Run& baseline) {
   const bool is_empty = baseline.records.empty();
+  std::set<std::string> sharded;
+  if (head.shard) sharded = {head.shard->all.begin(), head.shard->all.end()};
   std::set<std::pair<std::string, std::string>> lacking;
   for (const Case& one : head.cases) lacking.emplace(one.record.id(), one.record.architecture);
   for (const Record& line : baseline.records) lacking.erase({line.id(), line.architecture});
@@ -98,8 +100,8 @@ void add_base_accuracy(const Plan& head, const std::vector<Base>& bases, Run& ba
     if (base.ids) continue;
     std::vector<Case> cases;
     std::ranges::copy_if(base.plan.cases, std::back_inserter(cases), [&](const Case& one) {
-      return !one.record.peer &&
-             (is_empty || lacking.contains({one.record.id(), one.record.architecture}));
+      return !one.record.peer && ((is_empty && !sharded.contains(one.record.id())) ||
+                                  lacking.contains({one.record.id(), one.record.architecture}));
     });
     for (Record& record : verify(base.plan, cases, true)) {
       if (record.cases > 0) baseline.records.push_back(std::move(record));

@@ -6,7 +6,6 @@
 #include "driver/contest.h"
 #include "driver/execute.h"
 #include "driver/failures.h"
-#include "driver/lane.h"
 #include "driver/progress.h"
 #include "driver/timing.h"
 #include "results/statistics.h"
@@ -87,25 +86,10 @@ void time_problem(Rig& rig, const Plan& plan, std::vector<std::size_t> cases, Ru
   }
 }
 
-void measure_noise(const Plan& plan, Run& run) {
-  Lane lane(plan);
-  for (std::size_t i = 0; i < plan.cases.size(); ++i) {
-    const Case& one = plan.cases[i];
-    Record& record = run.records[i];
-    if (record.status != Status::ok) continue;
-    Request request = lane.request(Verb::snr, one, one.members.front());
-    request.choice = record.choice;
-    const VariantResult result = lane.run(one.suite, request, one.members.front()).front();
-    add_failures(plan, one, result.failures, record);
-    if (result.snr_db) record.snr_db = std::round(*result.snr_db * 10) / 10;
-  }
-}
-
 }  // namespace
 
 Run compare_variants(const Plan& plan) {
   return execute(plan, [&](Run& run) {
-    measure_noise(plan, run);
     std::map<std::pair<std::string, std::string>, std::vector<std::size_t>> problems;
     for (const std::size_t i : untimed_cases(plan, run))
       problems[{run.records[i].op, run.records[i].problem}].push_back(i);

@@ -3,8 +3,7 @@
 
 namespace kg {
 
-// Checks the plan's cases, times the variants of each problem against each other, and measures how
-// far each is from the result on unrounded data.
+// Checks the plan's cases, and times the variants of each problem against each other.
 Run compare_variants(const Plan& plan);
 
 }  // namespace kg

@@ -49,6 +49,7 @@ std::string why_not_run(const Plan& plan, const std::string& target) {
 }  // namespace
 
 std::vector<std::string> gaps_in(const Plan& plan) {
+  if (plan.shard) return plan.gaps_of_whole;
   if (std::ranges::all_of(plan.cases, [](const Case& one) { return one.members.empty(); })) {
     return {why_nothing_runs(plan)};
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include <cmath>
 #include "driver/checking.h"
 #include "driver/completeness.h"
 #include "driver/failures.h"
@@ -29,6 +30,7 @@ Record pool(const Plan& plan, const Case& one, const MemberResults& results) {
     if (!result) continue;
     record.choice = result->choice;
     record.candidates = result->candidates;
+    if (result->snr_db) record.snr_db = std::round(*result->snr_db * 10) / 10;
     add_failures(plan, one, result->failures, record);
     if (!result->failures.empty()) continue;
     ++record.cases;
@@ -97,6 +99,7 @@ Run execute(const Plan& plan, const std::function<void(Run&)>& time_first) {
           .machine = machine_of(plan),
           .scope = plan.scope,
           .seed = plan.selection.seed,
+          .shard = plan.shard,
           .notes = plan.notes,
           .records = verify(plan, plan.cases, true)};
   if (time_first) time_first(run);

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "driver/host.h"
+#include "driver/shard.h"
 #include "driver/sources.h"
 #include "driver/worker.h"
 #include "kernels/error.h"
@@ -53,6 +54,7 @@ class Planner {
       return std::tie(one.record.op, order_.at({one.record.op, one.record.problem}),
                       one.record.variant);
     });
+    if (selection.shards > 0 && !selection.is_base) keep_shard(plan_);
     return std::move(plan_);
   }
 
@@ -164,6 +166,12 @@ class Planner {
     return &plan_.cases.emplace_back(Case{group.suite, variant, std::move(record), {}});
   }
 
+  static double cost_of(const ProblemInfo& problem, std::size_t variant) {
+    return problem.declined[variant].empty()
+               ? checking_cost(problem.operations, problem.bytes[variant])
+               : 0;
+  }
+
   static void decline(Record& record, std::string reason) {
     record.status = Status::unsupported;
     record.reason = std::move(reason);
@@ -172,10 +180,13 @@ class Planner {
   void add_edges(const Group& group) {
     const bool any_runs =
         std::ranges::any_of(group.variants, [](auto& v) { return v.absence.empty(); });
-    const auto problems = any_runs ? resolve(group, Verb::edges, {}) : std::vector<ProblemInfo>{};
+    const auto problems = any_runs || plan_.selection.shards > 0 ? resolve(group, Verb::edges, {})
+                                                                 : std::vector<ProblemInfo>{};
     for (std::size_t v = 0; v < group.variants.size(); ++v) {
       Case* one = add_case(group, group.variants[v], kEdges, {.text = kEdges});
-      if (one == nullptr || !one->record.ran()) continue;
+      if (one == nullptr) continue;
+      for (const ProblemInfo& problem : problems) one->cost += cost_of(problem, v);
+      if (!one->record.ran()) continue;
       std::set<std::string_view> seen;
       for (const ProblemInfo& problem : problems) {
         if (problem.declined[v].empty() && seen.insert(problem.text).second) {
@@ -194,7 +205,9 @@ class Planner {
       if (!problem.error.empty()) continue;
       for (std::size_t v = 0; v < group.variants.size(); ++v) {
         Case* one = add_case(group, group.variants[v], source.workload, problem);
-        if (one == nullptr || !one->record.ran()) continue;
+        if (one == nullptr) continue;
+        one->cost += problem.declined[v].empty() ? cost_of(problem, v) + kTimingCost : 0;
+        if (!one->record.ran()) continue;
         one->record.operations = problem.operations;
         one->record.bytes = problem.bytes[v];
         if (problem.memory[v] > memory_) {

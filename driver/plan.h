@@ -29,6 +29,7 @@ struct Case {
   VariantInfo variant;
   Record record;  // Final already if there are no members.
   std::vector<Member> members;
+  double cost = 1e-6;  // For sharding: as if its hardware were here.
 
   bool is_pooled() const { return record.problem == kEdges; }
 };
@@ -40,6 +41,8 @@ struct Plan {
   std::vector<Case> cases;
   Scope scope;
   std::vector<std::string> notes;
+  std::optional<Shard> shard = {};
+  std::vector<std::string> gaps_of_whole = {};  // Of a shard's whole selection.
 };
 
 std::vector<std::filesystem::path> suite_paths(const Plan& plan);

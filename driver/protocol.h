@@ -43,10 +43,9 @@ struct ShapeText {
 
 // After `pair` has staged a case, each request is only a slice. The one with no calls gets the
 // verdict on the timed output.
-enum class Verb : std::uint8_t { resolve, edges, simpler, check, tune, time, pair, snr, explain };
+enum class Verb : std::uint8_t { resolve, edges, simpler, check, tune, time, pair, explain };
 constexpr auto names_of(Verb) {
-  return std::array{"resolve", "edges", "simpler", "check",  "tune",
-                    "time",    "pair",  "snr",     "explain"};
+  return std::array{"resolve", "edges", "simpler", "check", "tune", "time", "pair", "explain"};
 }
 
 struct Request {
@@ -58,7 +57,8 @@ struct Request {
   Index seed = 0;
   int threads = 1;
   bool stands_alone = true;
-  bool autotune = false, cold = false;
+  bool autotune = false;  // For a case that will be timed. It also gets its SNR.
+  bool cold = false;
   int choice = 0;
   std::optional<Arithmetic> arithmetic = {};  // In place of what the variants declare.
   std::string dump = {};                      // Where `explain` writes tensors.

@@ -19,6 +19,7 @@ struct Selection {
   std::vector<std::string> tensors = {};  // NAME=FILE.npy, for the one shape.
   Index batch = 0;
 
+  Index shard = 0, shards = 0;  // 0 for the whole.
   int threads = 1;
   Index seed = 0;
   bool no_timing = false, cold = false, strict = false;

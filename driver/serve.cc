@@ -136,10 +136,8 @@ class Server {
     if (request.verb == Verb::explain)
       return {.explanation = diagnose(*problem, candidate, options, request.dump)};
     VariantResult result;
-    const auto thrown = failure_from([&] {
-      if (request.verb == Verb::snr) result.snr_db = snr_db(*problem, candidate, options);
-      if (request.verb == Verb::pair) result = take_turns(*problem, variants.front(), request);
-    });
+    const auto thrown =
+        failure_from([&] { result = take_turns(*problem, variants.front(), request); });
     if (thrown) result.failures.push_back(*thrown);
     return {.results = {result}};
   }
@@ -179,6 +177,7 @@ class Server {
 
   VariantResult take_turns(const Problem& problem, const AnyVariant& variant,
                            const Request& request) {
+    const auto litter = scatter_heap();
     SlicedCase sliced(variant, problem,
                       {{Placement::timed, request.threads, request.choice, request.cold},
                        static_cast<std::uint64_t>(request.seed),
@@ -211,10 +210,18 @@ class Server {
     const auto checked =
         check(problem, candidates, options,
               [this](int variant, const std::string& probe) { announce(variant, probe); });
+    std::optional<NoiseMeter> meter;
     for (std::size_t i = 0; i < checked.size(); ++i) {
       results[i].figures = checked[i].figures;
       results[i].outputs = to_hex(checked[i].outputs);
       if (!checked[i].failures.empty()) results[i].failures = checked[i].failures;
+      if (!request.autotune || !results[i].failures.empty() || !NoiseMeter::can_afford(problem))
+        continue;
+      announce(-1, "");
+      if (!meter) meter.emplace(problem, options);
+      announce(static_cast<int>(i), "");
+      const auto thrown = failure_from([&] { results[i].snr_db = meter->snr_db(candidates[i]); });
+      if (thrown) results[i].failures.push_back(*thrown);
     }
     return results;
   }

@@ -44,6 +44,12 @@ example() {
 
 tests() { "${cmake%cmake}ctest" --test-dir build --no-tests=error --output-on-failure "$@"; }
 
+commit_all() {
+  git -C "$1" init --quiet --initial-branch=main
+  git -C "$1" add --all
+  git -C "$1" -c user.name=test -c user.email=test@example.invalid commit --quiet --message=test
+}
+
 own_kernels() {
   example own_kernels
   tests -R 'softmax/f32_own.edges'
@@ -96,6 +102,24 @@ mistakes() {
   (($(wc -l <"$scratch/output") <= 10)) || fail "the compile error is long"
 }
 
+# The action's steps, as a runner starts them.
+github_action() {
+  export RUNNER_TEMP=$scratch GITHUB_PATH=$scratch/path GITHUB_OUTPUT=$scratch/outputs
+  export GITHUB_STEP_SUMMARY=$scratch/summary KERNELGATE_BUILDS=true
+  local steps=$source/ci/github/steps.sh
+  "$cmake" --install "$build" --prefix "$scratch/kernelgate" >/dev/null
+  "$steps" identify
+  grep -q '^key=kernelgate-' "$GITHUB_OUTPUT"
+  "$steps" install
+  PATH=$(<"$GITHUB_PATH"):$PATH
+  kernelgate init
+  commit_all .
+  sed -i 's/p < k/p < k - 1/' kernel_suite.cc
+  export KERNELGATE_COMMAND=$'gate --against main\n --op matmul --shape 3x9:9x5'
+  expect 1 'failed matmul/f32_mine/3x9:9x5' "$steps" run
+  grep -q '^## kernelgate: FAIL' "$GITHUB_STEP_SUMMARY"
+}
+
 archive() {
   "$source/cmake/package.sh" "$cmake" "$build" "$scratch/archive.tar.gz"
   tar -xzf "$scratch/archive.tar.gz"
@@ -110,9 +134,7 @@ fetch_content() {
   mkdir "$scratch/upstream"
   git -C "$source" ls-files -z --cached --others --exclude-standard |
     tar -C "$source" --null --ignore-failed-read -T - -c | tar -C "$scratch/upstream" -x
-  git -C "$scratch/upstream" init --quiet --initial-branch=main
-  git -C "$scratch/upstream" add --all
-  git -C "$scratch/upstream" -c user.name=test -c user.email=test@example.invalid commit --quiet --message=test
+  commit_all "$scratch/upstream"
   cp -r "$source/examples/own_kernels/." .
   sed -i "s|find_package(kernelgate REQUIRED)|include(FetchContent)\n\
 FetchContent_Declare(kernelgate GIT_REPOSITORY file://$scratch/upstream GIT_TAG main)\n\

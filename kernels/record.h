@@ -14,6 +14,10 @@ constexpr auto names_of(Status) {
   return std::array{"ok", "failed", "crashed", "known_failure", "unsupported", "unavailable"};
 }
 
+constexpr bool is_failure(Status status) {
+  return status == Status::failed || status == Status::crashed;
+}
+
 enum class FailureKind : std::uint8_t {
   wrong_value,
   non_finite,
@@ -142,7 +146,7 @@ struct Record {
   bool is_foreign() const { return op.empty(); }
   std::string id() const { return is_foreign() ? problem : op + "/" + variant + "/" + problem; }
   bool ran() const { return status != Status::unsupported && status != Status::unavailable; }
-  bool is_failure() const { return status == Status::failed || status == Status::crashed; }
+  bool is_failure() const { return kg::is_failure(status); }
   double worst_z() const;
   bool operator==(const Record&) const = default;
 };

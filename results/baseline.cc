@@ -82,6 +82,9 @@ std::optional<Refusal> why_not_acceptable(const Run& run) {
                                std::ranges::count_if(run.records, &Record::is_failure),
                                failed->id(), failed->reason)};
   }
+  if (run.records.size() < run.expected.size())
+    return Refusal{Outcome::incomplete,
+                   "it lacks cases that it selected, as when a shard is missing"};
   if (run.seed != 0) return Refusal{Outcome::bad_input, "a baseline holds the default seed only"};
   if (std::ranges::none_of(run.records, &Record::ran))
     return Refusal{Outcome::incomplete, "nothing ran"};

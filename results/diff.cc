@@ -180,8 +180,11 @@ void find_absent(const Run& base, const Run& head, Diff& result) {
       ids.insert(result.cases.emplace_back(compare(&record, nullptr, {})).id);
     }
   }
-  for (const std::string& id : head.expected) {
-    if (!ids.contains(id)) result.incomplete.push_back(id + " was selected but has no record");
+  const auto is_absent = [&](const std::string& id) { return !ids.contains(id); };
+  if (const auto count = std::ranges::count_if(head.expected, is_absent); count > 0) {
+    result.incomplete.push_back(fmt::format(
+        "{} was selected but has no record{}", *std::ranges::find_if(head.expected, is_absent),
+        count > 1 ? fmt::format(", nor have {} more", count - 1) : ""));
   }
 }
 
@@ -196,13 +199,25 @@ Diff diff(const Run& base, const Run& head, const DiffOptions& options) {
   find_absent(base, head, result);
   guess_renames(result);
   require_a_timing_verdict(head, base.is_baseline, options, result);
-  if (result.incomplete.empty() && std::ranges::none_of(head.records, &Record::ran)) {
+  if (result.incomplete.empty() && !head.shard &&
+      std::ranges::none_of(head.records, &Record::ran)) {
     result.incomplete.emplace_back("nothing ran");
   }
   std::ranges::sort(result.unverified);
   result.unverified.erase(std::ranges::unique(result.unverified).begin(), result.unverified.end());
   result.outcome = result.incomplete.empty() ? Outcome::pass : Outcome::incomplete;
   for (const CaseDiff& one : result.cases) result.outcome = worse_of(result.outcome, one.outcome);
+  return result;
+}
+
+Diff against_nothing(const Run& run) {
+  Diff result{outcome_of(run), run.incomplete, {}, {}};
+  for (const Record& record : run.records) {
+    CaseDiff one{.id = record.id(), .head = &record, .detail = record.reason};
+    if (record.is_failure()) one.accuracy = Accuracy::failed;
+    if (record.is_failure()) one.outcome = Outcome::fail;
+    result.cases.push_back(std::move(one));
+  }
   return result;
 }
 

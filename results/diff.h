@@ -44,6 +44,9 @@ struct DiffOptions {
 // stored times. Against a run, all of that run counts.
 Diff diff(const Run& base, const Run& head, const DiffOptions& options = {});
 
+// A run by itself, in the form that reports take.
+Diff against_nothing(const Run& run);
+
 // A failure outranks a gap, which outranks a pass.
 Outcome worse_of(Outcome a, Outcome b);
 

@@ -12,9 +12,8 @@
 #include "kernels/error.h"
 
 namespace kg {
-namespace {
-
 std::string valid_utf8(std::string_view text) {
+  if (std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; })) return std::string(text);
   std::string valid;
   while (!text.empty()) {
     rapidjson::MemoryStream stream(text.data(), text.size());
@@ -25,8 +24,6 @@ std::string valid_utf8(std::string_view text) {
   }
   return valid;
 }
-
-}  // namespace
 
 struct JsonWriter::State {
   rapidjson::StringBuffer buffer;

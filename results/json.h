@@ -21,6 +21,9 @@ namespace kg {
 template <class T, class Plain>
 concept Is = std::same_as<std::remove_const_t<T>, Plain>;
 
+// With U+FFFD for each byte that is not UTF-8.
+std::string valid_utf8(std::string_view text);
+
 class JsonWriter {
  public:
   // With `line_per_item`, each item of a top-level key's list gets a line of its own.

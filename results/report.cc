@@ -54,11 +54,11 @@ std::string absent_hardware(const Run& run, std::vector<std::string> targets) {
   return text;
 }
 
-std::string verdict(Outcome outcome, const Run& run) {
+std::string verdict(Outcome outcome, const Run& run, std::string_view why = "") {
   const char* word = outcome == Outcome::pass   ? "PASS"
                      : outcome == Outcome::fail ? "FAIL"
                                                 : "INCOMPLETE";
-  return fmt::format("{}: {}.\n", word, status_counts(run));
+  return fmt::format("{}: {}{}.\n", word, why, status_counts(run));
 }
 
 std::string case_table(const Diff& diff) {
@@ -83,13 +83,10 @@ std::string timing_attention(const Diff& diff) {
   std::string text;
   std::map<Timing, std::size_t> shown;
   for (const CaseDiff* one : worst_first(diff)) {
-    if (!one->time || one->time->timing == Timing::same) continue;
+    if (!one->time || !is_timing_news(*one)) continue;
     const TimeChange& time = *one->time;
-    const bool is_paired = one->head->paired && time == one->head->paired->change;
-    const bool blocks =
-        one->outcome != Outcome::pass && time.timing != Timing::faster && time.ratio > 1;
-    if (!blocks && ((!is_paired && !one->head->is_foreign()) || ++shown[time.timing] > kGapsShown))
-      continue;
+    const bool blocks = one->outcome != Outcome::pass && time.timing == Timing::slower;
+    if (!blocks && ++shown[time.timing] > kGapsShown) continue;
     text +=
         printable(fmt::format("{} {}: {}", name_of(time.timing), one->id, timing_detail(*one))) +
         '\n';
@@ -185,6 +182,13 @@ std::string timing_detail(const CaseDiff& one) {
                      one.head->peer ? " (a peer: does not block)" : "");
 }
 
+bool is_timing_news(const CaseDiff& one) {
+  if (!one.time || one.time->timing == Timing::same) return false;
+  const bool is_paired = one.head->paired && one.time == one.head->paired->change;
+  return is_paired || one.head->is_foreign() ||
+         (one.outcome != Outcome::pass && one.time->timing == Timing::slower);
+}
+
 std::string timing_summary(const Diff& diff) {
   std::map<Timing, Index> counts;
   double logs = 0;
@@ -235,9 +239,23 @@ std::string accept_advice(const Diff& diff, const std::filesystem::path& run_fil
 std::string diff_report(const Diff& diff, const Run& head, bool every_case) {
   every_case |= std::ranges::any_of(head.records, &Record::is_foreign);
   return (every_case ? case_table(diff) : "") + summary_table(diff) + attention(diff) +
-         timing_attention(diff) + timing_summary(diff) + lines("note", head.notes) +
-         lines("incomplete", diff.incomplete) + absent_hardware(head, diff.unverified) +
-         verdict(diff.outcome, head);
+         timing_attention(diff) + diff_verdict(diff, head);
+}
+
+std::string diff_verdict(const Diff& diff, const Run& head) {
+  std::map<std::string_view, Index> causes;
+  for (const CaseDiff& one : diff.cases) {
+    if (one.outcome == Outcome::pass) continue;
+    if (one.timing() == Timing::slower) ++causes["slower"];
+    if (one.accuracy == Accuracy::worse) ++causes["less accurate"];
+    if (one.accuracy == Accuracy::added || one.accuracy == Accuracy::missing)
+      ++causes[name_of(*one.accuracy)];
+  }
+  std::string why;
+  for (const auto& [cause, count] : causes)
+    why += fmt::format("{} {}{}", count, cause, cause == causes.rbegin()->first ? "; " : ", ");
+  return timing_summary(diff) + lines("note", head.notes) + lines("incomplete", diff.incomplete) +
+         absent_hardware(head, diff.unverified) + verdict(diff.outcome, head, why);
 }
 
 }  // namespace kg

@@ -19,6 +19,8 @@ std::string run_verdict(const Run& run);
 std::string change_text(const TimeChange& change);
 // The change with its two times, and any reason.
 std::string timing_detail(const CaseDiff& one);
+// Whether its timing is worth a line. Stored times that do not block are not.
+bool is_timing_news(const CaseDiff& one);
 // One line that counts the timing verdicts, over the cases that both sides have; empty if none.
 std::string timing_summary(const Diff& diff);
 // What fails, then what is incomplete; among equals, wrong results, then the largest slowdown.
@@ -27,6 +29,9 @@ std::vector<const CaseDiff*> worst_first(const Diff& diff);
 // A row for each op and precision, then every case that needs attention, then the verdict.
 // With `every_case`, a row for each case comes first.
 std::string diff_report(const Diff& diff, const Run& head, bool every_case);
+
+// The end of that: the count of timings, notes, and last the verdict.
+std::string diff_verdict(const Diff& diff, const Run& head);
 
 // How to accept the run, if that would settle any case. Either path may be empty.
 std::string accept_advice(const Diff& diff, const std::filesystem::path& run_file,

@@ -11,6 +11,17 @@
 
 namespace kg {
 
+template <class Io, Is<Shard> S>
+static void fields(Io& io, S& shard) {
+  io.required("number", shard.number);
+  io.required("count", shard.count);
+  io.required("all", shard.all);
+  if constexpr (std::is_same_v<Io, JsonReader>) {
+    if (shard.number < 1 || shard.number > shard.count || shard.count > kMostShards)
+      io.fail("there is no such shard");
+  }
+}
+
 template <class Io, Is<Scope> S>
 static void fields(Io& io, S& scope) {
   io.optional("suites", scope.suites);
@@ -85,6 +96,9 @@ static void fields(Io& io, R& run) {
     io.required("machine", run.machine);
     io.required("scope", run.scope);
     io.optional("seed", run.seed);
+    io.optional("shard", run.shard);
+    io.optional("published", run.published);
+    io.optional("subject", run.subject);
     io.optional("incomplete", run.incomplete);
     io.optional("notes", run.notes);
     io.required("expected", run.expected);

@@ -43,6 +43,14 @@ struct Machine {
   bool operator==(const Machine&) const = default;
 };
 
+inline constexpr Index kMostShards = 10000;
+
+struct Shard {
+  Index number = 1, count = 1;        // From 1.
+  std::vector<std::string> all = {};  // The cases of every shard.
+  bool operator==(const Shard&) const = default;
+};
+
 struct Run {
   bool is_baseline = false;  // Then only `records` is stored.
   std::string commit = {};
@@ -51,6 +59,11 @@ struct Run {
   Machine machine = {};
   Scope scope = {};
   Index seed = 0;
+  std::optional<Shard> shard = {};
+  // In a history.
+  Index published = 0;  // Microseconds since 1970.
+  std::string subject = {};
+
   std::vector<std::string> incomplete = {};  // Why the run cannot count as a pass.
   std::vector<std::string> notes = {};
   std::vector<std::string> expected = {};  // The id of every case selected.

@@ -33,14 +33,16 @@ Coverage::Coverage(const Run& run, const Run& baseline)
       variants_(parse_pattern(run.scope.variants, "the run's scope")),
       ids_(run.expected.begin(), run.expected.end()),
       suites_(run.scope.suites.begin(), run.scope.suites.end()) {
+  if (run.shard) elsewhere_ = {run.shard->all.begin(), run.shard->all.end()};
   // A suite that was renamed is known by the cases that it still has.
   for (const Record& line : baseline.records) {
-    if (ids_.contains(line.id())) suites_.insert(line.suite);
+    if (ids_.contains(line.id()) || elsewhere_.contains(line.id())) suites_.insert(line.suite);
   }
 }
 
 bool Coverage::chose(const Record& line) const {
   const Scope& scope = run_.scope;
+  if (elsewhere_.contains(line.id())) return ids_.contains(line.id());
   return ids_.contains(line.id()) || (contains(scope.workloads, line.workload) &&
                                       (scope.suites.empty() || suites_.contains(line.suite)) &&
                                       (scope.ops.empty() || contains(scope.ops, line.op)) &&

@@ -23,7 +23,7 @@ class Coverage {
  private:
   const Run& run_;
   std::regex variants_;
-  std::set<std::string> ids_, suites_;
+  std::set<std::string> ids_, suites_, elsewhere_;
 };
 
 }  // namespace kg

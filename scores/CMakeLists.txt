@@ -19,3 +19,6 @@ foreach(bytes 48 1072 5536 20432)
     "asm(\".pushsection .text.unlikely\\n.skip ${bytes}\\n.popsection\");\n")
   add_scored_suite(layout_${bytes} ${CMAKE_CURRENT_BINARY_DIR}/padding_${bytes}.cc)
 endforeach()
+
+add_benchmark(history_benchmark SOURCES history_benchmark.cc LIBRARIES kernelgate_history)
+add_dependencies(history_benchmark kernelgate)

@@ -1,0 +1,22 @@
+// What the commands print, and the files that their options ask for.
+#pragma once
+#include "cli/arguments.h"
+#include "driver/config.h"
+#include "results/diff.h"
+
+namespace kg {
+
+void print(const std::string& text);
+
+std::filesystem::path baseline_folder(const Arguments& arguments, const Config& config);
+
+// Before the work that would fill them.
+void require_writable_outputs(const Arguments& arguments);
+// The run file and the reports.
+void write_outputs(const Arguments& arguments, const Run& head, const Diff& result);
+
+// Diffs, writes the outputs and prints the result.
+Diff report_diff(const Arguments& arguments, const Config& config, const Run& base,
+                 const Run& head);
+
+}  // namespace kg

@@ -13,7 +13,7 @@ add_library(kernelgate_zoo STATIC
 target_link_libraries(kernelgate_zoo PUBLIC kernelgate_accuracy)
 add_unit_tests(accuracy_test LIBRARIES kernelgate_zoo kernelgate_results SOURCES
   custom_op_test.cc given_test.cc judge_test.cc kernel_case_test.cc npy_test.cc stage_test.cc
-  zoo/drift_test.cc zoo/zoo_test.cc)
+  zoo/drift_test.cc zoo/other_ops_test.cc zoo/zoo_test.cc)
 
 add_benchmark(zoo_score SOURCES zoo/score_main.cc LIBRARIES kernelgate_zoo)
 foreach(seed RANGE 1 20)

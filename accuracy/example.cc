@@ -122,7 +122,8 @@ class Setup {
       inputs.tensors[i] =
           Tensor::generate(operand.format, operand.size(), [&](Index at) { return values[at]; });
     }
-    if (variant_.numerics.quantized()) quantize(given[0]->scaling(), given[1]->scaling());
+    if (variant_.numerics.has_integers())
+      quantize(given[0]->scaling(), given.size() > 1 ? given[1]->scaling() : std::nullopt);
   }
 
   void quantize(const std::optional<Scaling>& input, const std::optional<Scaling>& weights) {
@@ -143,11 +144,13 @@ class Setup {
       return scaling;
     };
     const Numerics& numerics = variant_.numerics;
+    const Operand& second = signature_.inputs[signature_.inputs.size() > 1 ? 1 : 0];
     const Scaling x = checked(input, signature_.inputs[0], 1);
-    const Scaling w = checked(weights, signature_.inputs[1],
-                              numerics.arithmetic.per_tensor_scale ? 1 : output().dims.back());
+    const Scaling w =
+        checked(weights, second, numerics.arithmetic.per_tensor_scale ? 1 : output().dims.back());
     const Scaling y = checked(output_scaling_, output(), 1);
-    if (!numerics.weight_zero_point && w.zero_point != (numerics.weights == u8 ? 128 : 0)) {
+    if (second.role == Operand::Role::constant && !numerics.weight_zero_point &&
+        w.zero_point != (numerics.weights == u8 ? 128 : 0)) {
       throw InputError("does not support weight_zero_point");
     }
     trial_.inputs.quantization = {.input_zero = x.zero_point,

@@ -22,18 +22,24 @@ class Helper {
   }
 
   std::exception_ptr finish() {
-    busy_.wait(1);
+    wait_while(1);
     return std::exchange(error_, nullptr);
   }
 
  private:
+  // Waking a thread that sleeps takes longer than many a kernel does.
+  void wait_while(int busy) const {
+    for (int spins = 0; spins < 2000 && busy_ == busy; ++spins) std::this_thread::yield();
+    busy_.wait(busy);
+  }
+
   void set_busy(int busy) {
     busy_ = busy;
     busy_.notify_one();
   }
 
   void serve() {
-    for (busy_.wait(0); job_; busy_.wait(0)) {
+    for (wait_while(0); job_; wait_while(0)) {
       try {
         job_();
       } catch (...) {

@@ -211,11 +211,15 @@ TEST_F(Command, ReadsBenchdnnsOwnFiles) {
   if (data == nullptr)
     GTEST_SKIP() << "set KERNELGATE_TEST_DATA to a folder that holds benchdnn/OP/*";
   folder.write("kernelgate.toml", "");
-  for (const char* op : {"conv", "deconv", "matmul"}) {
+  for (const char* op : {"conv", "deconv", "matmul", "pool"}) {
+    // Only the Highway variants pool.
+    const bool is_pool = std::string_view(op) == "pool";
+    if (is_pool && kernelgate("list --op pool").code != 0) continue;
     for (const auto& file :
          std::filesystem::directory_iterator(std::filesystem::path(data) / "benchdnn" / op)) {
-      const Result result = kernelgate(fmt::format("list --variant f32_eigen --op {} --shapes {}",
-                                                   op, shell_word(file.path().string())));
+      const Result result = kernelgate(
+          fmt::format("list --variant 'f32_eigen{}' --op {} --shapes {}",
+                      is_pool ? "|f32_(sse4|neon)" : "", op, shell_word(file.path().string())));
       EXPECT_THAT(result, exits(0, HasSubstr("ready")));
       if (file.path().filename() == "shapes_resnet_50") {
         EXPECT_EQ(std::ranges::count(result.out, '\n'), 1 + 20);

@@ -108,8 +108,15 @@ bool is_harmless(std::string_view name, std::string_view value) {
                           "conv",
                           "deconv",
                           "matmul",
+                          "pool",
                           "softmax",
                           "lnorm"});
+}
+
+std::string_view pooling_attribute(std::string_view algorithm) {
+  if (is_one_of(algorithm, {"max", "pooling_max"})) return ",max";
+  if (is_one_of(algorithm, {"avg_np", "pooling_avg_exclude_padding"})) return ",avg";
+  return is_one_of(algorithm, {"avg_p", "pooling_avg_include_padding"}) ? ",avg_pad" : "";
 }
 
 class Reader {
@@ -121,7 +128,8 @@ class Reader {
       if (token.text.starts_with("--")) {
         read_option(std::string_view(token.text).substr(2), path, origin);
       } else if (list.shapes.size() < kMostShapes) {
-        list.shapes.push_back({token.text, batch_, origin});
+        list.shapes.push_back(
+            {pooling_.empty() ? token.text : with_attribute(token.text, pooling_), batch_, origin});
       } else {
         throw InputError(fmt::format("{}: more than {} shapes", origin, kMostShapes));
       }
@@ -146,6 +154,9 @@ class Reader {
       batch_ = parse_integer(value, origin + ": --mb", 0);
     } else if (name == "reset") {
       batch_ = 0;
+      pooling_ = "";
+    } else if (name == "alg" && !pooling_attribute(lower_case(value)).empty()) {
+      pooling_ = pooling_attribute(lower_case(value));
     } else if (is_harmless(name, lower_case(value))) {
       list.ignored_options.insert("--" + name);
     } else {
@@ -176,6 +187,7 @@ class Reader {
 
   std::vector<std::filesystem::path> open_;
   Index batch_ = 0;
+  std::string_view pooling_;
   int includes_ = 0;
   std::uintmax_t included_bytes_ = 0;
 };

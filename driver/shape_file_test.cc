@@ -60,5 +60,15 @@ TEST(ShapeFile, NamesTheFileAndLineOfAMistake) {
                  "UTF-16");
 }
 
+TEST(ShapeFile, ThePoolingAlgorithmBecomesAnAttribute) {
+  const auto shapes =
+      read_shape_text("--alg=AVG_NP ic1ih4kh2_n\"a*2\" --alg=avg_p ic1ih4kh2 --reset ic1ih4kh2",
+                      "f")
+          .shapes;
+  EXPECT_EQ(shapes.at(0).text, "ic1ih4kh2,avg_n\"a*2\"");
+  EXPECT_EQ(shapes.at(1).text, "ic1ih4kh2,avg_pad_");
+  EXPECT_EQ(shapes.at(2).text, "ic1ih4kh2");
+}
+
 }  // namespace
 }  // namespace kg

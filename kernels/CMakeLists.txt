@@ -1,8 +1,9 @@
 add_library(kernelgate_kernels STATIC
-  arithmetic.cc custom_op.cc descriptor.cc format.cc given.cc hash.cc host_device.cc op.cc record.cc
-  registry.cc sweep.cc target.cc
+  arithmetic.cc calibration.cc custom_op.cc descriptor.cc format.cc given.cc hash.cc host_device.cc
+  op.cc real_problem.cc record.cc registry.cc sweep.cc target.cc
   dot/eigen_product.cc dot/epilogue.cc dot/float_probes.cc dot/integer_probes.cc dot/limit.cc
   dot/lowering.cc dot/problem.cc dot/quantize.cc dot/reference.cc
+  ops/attention.cc ops/binary.cc ops/movement.cc ops/pool.cc ops/unary.cc
   ops/conv.cc ops/conv_edges.cc ops/conv_lowering.cc ops/conv_text.cc ops/matmul.cc
   ops/row_ops.cc ops/winograd.cc rows/limit.cc rows/probes.cc)
 # -iquote, because cuda/ on the include path would shadow NVIDIA's <cuda/...>.

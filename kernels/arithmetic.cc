@@ -29,6 +29,12 @@ std::vector<std::string> loosened(const Arithmetic& base, const Arithmetic& head
   return names;
 }
 
+double round_by(Rounding rule, double value) {
+  if (rule == Rounding::half_away) return std::round(value);
+  if (rule == Rounding::half_up) return std::floor(value + 0.5);
+  return round_to(s32, value);
+}
+
 double narrowing_roundoff(const Arithmetic& arithmetic) {
   const auto declared = [](Format format) { return format == f64 ? 0 : unit_roundoff(format); };
   return declared(arithmetic.operands) + declared(arithmetic.intermediates);

@@ -16,6 +16,9 @@ constexpr auto names_of(Rounding) {
   return std::array{"nearest", "half_even", "half_away", "half_up"};
 }
 
+// `nearest` takes ties to even here.
+double round_by(Rounding rule, double value);
+
 struct Arithmetic {
   Format accumulator = f32;               // Integer kernels always accumulate exactly.
   bool truncating = false;                // Sums round toward zero, as on tensor cores.
@@ -76,8 +79,9 @@ struct Numerics {
   bool weight_zero_point = false;
 
   bool quantized() const { return is_integer(input); }
+  bool has_integers() const { return quantized() || is_integer(output); }
   // The precision mode: f32, bf16, f16 or int8.
-  std::string precision() const { return quantized() ? "int8" : std::string(name_of(input)); }
+  std::string precision() const { return has_integers() ? "int8" : std::string(name_of(input)); }
   bool operator==(const Numerics&) const = default;
 };
 

@@ -94,17 +94,7 @@ class CustomProblem final : public Problem {
     return expected;
   }
 
-  std::vector<std::string> simpler() const override {
-    std::vector<std::string> texts;
-    for (std::size_t i = 0; i < sizes_.size(); ++i) {
-      Sizes sizes = sizes_;
-      for (const Index size : smaller_sizes(sizes_[i])) {
-        sizes[i] = size;
-        texts.push_back(sizes_text(sizes));
-      }
-    }
-    return texts;
-  }
+  std::vector<std::string> simpler() const override { return smaller_shapes(sizes_, sizes_text); }
 
  private:
   std::vector<double> evaluate(const Reals& reals) const {

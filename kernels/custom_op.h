@@ -33,7 +33,8 @@ struct CustomOp {
 
   template <class X, class W, class Y>
   struct Args {
-    static_assert(!std::is_integral_v<X>, "a custom op takes floating-point tensors");
+    static_assert(!std::is_integral_v<X> && !std::is_integral_v<W> && !std::is_integral_v<Y>,
+                  "a custom op takes floating-point tensors");
 
     Args(const Shape& sizes, const Binding& binding)
         : shape(sizes), output(static_cast<Y*>(binding.output)), inputs_(binding.inputs) {}

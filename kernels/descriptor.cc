@@ -82,6 +82,13 @@ void Descriptor::refuse_unused_attributes() const {
   throw InputError(fmt::format("unknown attribute '{}'", attributes_.begin()->first));
 }
 
+std::string with_attribute(std::string_view descriptor, std::string_view attribute) {
+  const std::size_t name = std::min(find_name(lower_case(descriptor)), descriptor.size());
+  std::string_view fields = descriptor.substr(0, name);
+  if (fields.ends_with('_')) fields.remove_suffix(1);
+  return fmt::format("{}{}_{}", fields, attribute, descriptor.substr(name));
+}
+
 std::string lower_case(std::string_view text) {
   std::string lower(text);
   for (char& c : lower) {

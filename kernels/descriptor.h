@@ -13,6 +13,7 @@
 namespace kg {
 
 inline constexpr Index kLargestSize = (Index{1} << 31) - 1;
+inline constexpr std::size_t kMostDimensions = 8;
 inline constexpr Index kMostElements = Index{1} << 46;
 
 // Everything here throws InputError on bad text.
@@ -39,6 +40,9 @@ class Descriptor {
   std::map<std::string, std::optional<std::string>> attributes_;
 };
 
+// `attribute` starts with its comma, and goes before any name.
+std::string with_attribute(std::string_view descriptor, std::string_view attribute);
+
 std::string lower_case(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
 
@@ -54,5 +58,19 @@ Index product(std::span<const Index> sizes);
 
 // Values below `size` and not below `lowest` for a shrinker to try, smallest first.
 std::vector<Index> smaller_sizes(Index size, Index lowest = 1);
+
+// text_of(sizes), with each size in turn made each of its smaller ones.
+template <class TextOf>
+std::vector<std::string> smaller_shapes(const std::vector<Index>& sizes, TextOf text_of) {
+  std::vector<std::string> texts;
+  for (std::size_t i = 0; i < sizes.size(); ++i) {
+    std::vector<Index> other = sizes;
+    for (const Index size : smaller_sizes(sizes[i])) {
+      other[i] = size;
+      texts.push_back(text_of(other));
+    }
+  }
+  return texts;
+}
 
 }  // namespace kg

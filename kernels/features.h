@@ -16,8 +16,9 @@ struct Features {
 
   // What the lowest feature in a set that is not empty is called.
   constexpr const char* first_name() const {
-    return std::array{"batches", "transposes", "strides", "volumes",
-                      "bias",    "relu",       "clamp",   "weight_zero_point"}
+    return std::array{"batches",   "transposes", "strides",           "volumes",  "bias",
+                      "relu",      "clamp",      "weight_zero_point", "averages", "broadcasts",
+                      "causality", "masks",      "grouped_heads"}
         .at(std::countr_zero(bits));
   }
 };
@@ -32,6 +33,12 @@ inline constexpr Features clamp{1U << 6U};
 // Not a property of a problem: integer probes use asymmetric weights where it is supported.
 inline constexpr Features weight_zero_point{1U << 7U};
 
+inline constexpr Features averages{1U << 8U};    // pool: a mean, and not the maximum.
+inline constexpr Features broadcasts{1U << 9U};  // add and multiply: operands of different shapes.
+// attention
+inline constexpr Features causality{1U << 10U}, masks{1U << 11U}, grouped_heads{1U << 12U};
+
+// Of the dot products.
 inline constexpr Features every_shape =
     batches | transposes | strides | volumes | bias | relu | clamp;
 

@@ -45,6 +45,7 @@ struct Quantization {
   int output_zero = 0;
   float input_scale = 1;
   float output_scale = 1;
+  float weight_scale = 1;    // Of the second operand of add and multiply.
   bool per_channel = false;  // If false, every channel holds the same scale.
   int lowest = 0;            // The stored output's range, narrowed by any fused activation.
   int highest = 0;

@@ -32,12 +32,7 @@ const char* mistake_in(const AnyVariant& variant) {
     return "alignment is a power of two up to 256";
   }
   if (needs.over_read < 0) return "over_read cannot be negative";
-  const Numerics& types = variant.numerics;
-  if (is_integer(types.weights) != types.quantized() ||
-      is_integer(types.output) != types.quantized() || types.input == s32 || types.weights == s32) {
-    return "types are all floating-point, or 8-bit inputs with an integer output";
-  }
-  return contradiction(types.arithmetic);
+  return contradiction(variant.numerics.arithmetic);
 }
 
 }  // namespace

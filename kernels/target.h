@@ -23,6 +23,7 @@ inline constexpr Target sse4{"sse4", instruction_set_absence};      // x86-64-v2
 inline constexpr Target avx2{"avx2", instruction_set_absence};      // x86-64-v3
 inline constexpr Target avx512{"avx512", instruction_set_absence};  // x86-64-v4
 inline constexpr Target avx512_vnni{"avx512_vnni", instruction_set_absence};
+inline constexpr Target avx512_bf16{"avx512_bf16", instruction_set_absence};
 inline constexpr Target neon{"neon", instruction_set_absence};
 
 }  // namespace kg

@@ -36,6 +36,7 @@ struct Variant {
   using Shape = typename OpType::Shape;
   using Args = typename OpType::template Args<Input, Weights, Output>;
   using Run = std::function<void(const Args&)>;
+  static_assert(sizeof(Args) > 0);  // So that the op checks the types here.
 
   std::string name = {};
   Target target = any_cpu;

@@ -1,4 +1,5 @@
 #include "cpu/onednn/descriptors.h"
+#include <numeric>
 
 namespace kg::onednn {
 namespace {
@@ -48,29 +49,40 @@ Description describe(const MatMulShape& s, const Types& types) {
           }};
 }
 
-Description describe(const ConvShape& s, const Types& types) {
-  const bool grouped = s.groups > 1;
-  Dims x{s.batch, s.in_channels};
-  Dims y{s.batch, s.out_channels};
-  Dims w{s.out_channels / s.groups, s.in_channels / s.groups};
-  if (grouped) w.insert(w.begin(), s.groups);
-  Dims steps, gaps, leading, trailing;
+Desc dense(const Dims& sizes, Type type) {
+  Dims steps(sizes.size());
+  std::exclusive_scan(sizes.rbegin(), sizes.rend(), steps.rbegin(), Index{1}, std::multiplies());
+  return {sizes, type, steps};
+}
+
+Windows::Windows(const ConvShape& s)
+    : input{s.batch, s.in_channels},
+      output{s.batch, s.out_channels},
+      layout(std::array{Tag::nwc, Tag::nhwc, Tag::ndhwc}[s.rank - 1]) {
   const auto axes = s.axes();
   for (const Axis& axis : std::span(axes).last(s.rank)) {
-    x.push_back(axis.in);
-    y.push_back(axis.out);
-    w.push_back(axis.kernel);
+    input.push_back(axis.in);
+    output.push_back(axis.out);
+    kernel.push_back(axis.kernel);
     steps.push_back(axis.stride);
     gaps.push_back(axis.dilation - 1);
     leading.push_back(axis.pad);
     trailing.push_back(s.trailing_pad(axis));
   }
-  const Tag image = std::array{Tag::nwc, Tag::nhwc, Tag::ndhwc}[s.rank - 1];
+}
+
+Description describe(const ConvShape& s, const Types& types) {
+  const bool grouped = s.groups > 1;
+  const Windows windows(s);
+  Dims w{s.out_channels / s.groups, s.in_channels / s.groups};
+  if (grouped) w.insert(w.begin(), s.groups);
+  w.insert(w.end(), windows.kernel.begin(), windows.kernel.end());
+  const Tag image = windows.layout;
   // Grouped filters are [group, out, taps..., in].
   const Tag filter = grouped ? std::array{Tag::gowi, Tag::gohwi, Tag::godhwi}[s.rank - 1] : image;
-  const Desc input(x, types.input, image);
+  const Desc input(windows.input, types.input, image);
   const Desc weights(w, types.weights, filter);
-  const Desc output(y, types.output, image);
+  const Desc output(windows.output, types.output, image);
   const Desc bias = s.epilogue.bias ? Desc({s.out_channels}, Type::f32, Tag::a) : Desc();
   return {input,
           weights,
@@ -83,11 +95,13 @@ Description describe(const ConvShape& s, const Types& types) {
             if (s.transposed) {
               return dnnl::deconvolution_forward::primitive_desc(
                   engine(), kInference, dnnl::algorithm::deconvolution_direct, input,
-                  any_layout(weights), bias, output, steps, gaps, leading, trailing, attributes);
+                  any_layout(weights), bias, output, windows.steps, windows.gaps, windows.leading,
+                  windows.trailing, attributes);
             }
             return dnnl::convolution_forward::primitive_desc(
                 engine(), kInference, dnnl::algorithm::convolution_direct, input,
-                any_layout(weights), bias, output, steps, gaps, leading, trailing, attributes);
+                any_layout(weights), bias, output, windows.steps, windows.gaps, windows.leading,
+                windows.trailing, attributes);
           }};
 }
 

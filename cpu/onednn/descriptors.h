@@ -20,6 +20,24 @@ struct Description {
   std::function<dnnl::primitive_desc(const dnnl::primitive_attr&)> primitive;
 };
 
+template <class T>
+constexpr dnnl::memory::data_type type_of() {
+  using enum dnnl::memory::data_type;
+  return std::array{
+      f64, f32, undef, f16, bf16, s32, s8, u8}[static_cast<std::size_t>(format_of<T>())];
+}
+
+// Row-major.
+dnnl::memory::desc dense(const dnnl::memory::dims& sizes, dnnl::memory::data_type type);
+
+// The geometry that convolution and pooling share.
+struct Windows {
+  explicit Windows(const ConvShape& shape);
+
+  dnnl::memory::dims input, output, kernel, steps, gaps, leading, trailing;
+  dnnl::memory::format_tag layout;
+};
+
 const dnnl::engine& engine();
 
 Description describe(const MatMulShape& shape, const Types& types);

@@ -10,6 +10,11 @@ bool mentions(const dnnl::primitive_desc& primitive, std::string_view word) {
   return std::string_view(primitive.impl_info_str()).find(word) != std::string_view::npos;
 }
 
+bool uses(dnnl::cpu_isa set) {
+  const auto bits = static_cast<unsigned>(set);
+  return (static_cast<unsigned>(dnnl::get_effective_cpu_isa()) & bits) == bits;
+}
+
 bool is_int8(const dnnl::primitive_desc& primitive) {
   return primitive.src_desc(0).get_data_type() == dnnl::memory::data_type::u8;
 }
@@ -44,9 +49,23 @@ dnnl::primitive_desc pick_implementation(dnnl::primitive_desc primitive, Pick pi
   return candidates.at(context.choose(static_cast<int>(candidates.size())));
 }
 
-int safe_weight_bits() {
-  constexpr auto kVnni = static_cast<unsigned>(dnnl::cpu_isa::avx512_core_vnni);
-  return (static_cast<unsigned>(dnnl::get_effective_cpu_isa()) & kVnni) == kVnni ? 8 : 7;
+int safe_weight_bits() { return uses(dnnl::cpu_isa::avx512_core_vnni) ? 8 : 7; }
+
+std::string bf16_absence(std::string_view target) {
+  return uses(dnnl::cpu_isa::avx512_core_bf16)
+             ? ""
+             : "oneDNN does not use " + std::string(target) + " here";
+}
+
+const char* bf16_fault(const MatMulShape&) { return nullptr; }
+
+const char* bf16_fault(const ConvShape& shape) {
+  const Index group = shape.in_channels / shape.groups;
+  const bool is_depthwise =
+      !shape.transposed && shape.groups > 1 && group == 1 && shape.out_channels == shape.groups;
+  return group % 2 == 1 && !is_depthwise
+             ? "with an odd number of channels, oneDNN's bf16 lets a NaN spread to other outputs"
+             : nullptr;
 }
 
 const char* int8_fault(const MatMulShape&) { return nullptr; }

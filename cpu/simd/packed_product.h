@@ -1,33 +1,33 @@
-// Any lowered problem on the micro-kernels: packs the weights once, and then walks
+// Any lowered problem on the dense micro-kernel: packs the weights once, and then walks
 // rows x panels x chunks. Block sizes are constants, so no cache size changes the order of a sum.
 #pragma once
-#include <type_traits>
-
-#include "cpu/simd/micro_kernels.h"
-#include "kernels/dot/epilogue.h"
+#include "cpu/simd/constants.h"
 
 namespace kg::simd {
 
 template <class Input>
 class PackedProduct {
  public:
-  static constexpr bool kQuantized = std::is_integral_v<Input>;
-  using Weight = std::conditional_t<kQuantized, std::int8_t, float>;
-  using Sum = std::conditional_t<kQuantized, std::int32_t, float>;
+  // Takes rows of the one product, dense, and puts them in their places in the output.
+  using Scatter = std::function<void(const Input* rows, Index first, Index count, Input* output)>;
 
-  PackedProduct(const MicroKernels<Input, Sum>& kernels, Lowering lowering,
-                const Epilogue& epilogue, const Weight* weights,
-                const EpilogueArgs<Input, Input>& constants, Context& context);
+  PackedProduct(const MicroKernels<Input>& kernels, Lowering lowering,
+                const Constants<Input>& constants, Context& context, Scatter scatter = {});
 
   void run(const Input* input, Input* output) const;
+  // The first rows of the one product, at most kMostRows, on this thread. The input is its own box.
+  void run_rows(const Input* input, Input* output, Index rows) const;
 
  private:
+  using Sum = SumOf<Input>;
+
   // Neighbouring output channels of one product. Packed as [bias][multipliers][weights].
   struct Panel {
     Index input;  // Of its group.
     Index channel, columns;
     Index packed;
   };
+
   struct Task {
     const Product* product;
     Index first_row, rows;
@@ -38,21 +38,22 @@ class PackedProduct {
   Index units(const Product& product) const;
   Index plan_panels(const Product& product, Index packed);
   void plan_tasks(const Product& product, Index first_panel, int threads);
-  void pack(const Product& product, const Panel& panel, const Weight* weights,
-            const EpilogueArgs<Input, Input>& constants);
+  void pack(const Product& product, const Panel& panel, const Constants<Input>& constants);
   void run_task(const Task& task, const Input* input, Input* output) const;
-  void run_chunks(const Product& product, Block<Input, Sum> block) const;
+  void run_chunks(const Product& product, Block<Input> block) const;
 
-  MicroKernels<Input, Sum> kernels_;
+  MicroKernels<Input> kernels_;
   Lowering lowering_;
   Context& context_;
-  bool depthwise_;
-  Block<Input, Sum> common_{};
+  Scatter scatter_;
+  Finish finish_;
   std::byte input_zero_;
   std::vector<Panel> panels_;
   std::vector<Task> tasks_;
   Sum* packed_ = nullptr;
-  Input* box_ = nullptr;  // Null if the input is used where it lies.
+  Input* box_ = nullptr;     // Null if the input is used where it lies.
+  Input* staged_ = nullptr;  // A task's rows for each thread, before they are scattered.
+  Index staged_size_ = 0;
 };
 
 }  // namespace kg::simd

@@ -3,99 +3,123 @@
 #include <limits>
 
 #include "cpu/simd/instruction_sets.h"
+#include "cpu/simd/loops.h"
 #include "kernels/ops/row_ops.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/simd/row_variants.cc"
 #include <hwy/foreach_target.h>
-#include <hwy/highway.h>
 
-#include <hwy/contrib/math/math-inl.h>
+#include "cpu/simd/lanes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace kg::simd::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
-using D = hn::ScalableTag<float>;
-using V = hn::Vec<D>;
-constexpr Index kLanes = hn::MaxLanes(D());
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
+constexpr Index kMostRowsAtOnce = 8;
 
-// `count` is a constant in all but the last vector of a row, so these tests compile away.
-HWY_INLINE V load(const float* from, Index count, float padding = 0) {
-  return count == kLanes ? hn::LoadU(D(), from)
-                         : hn::LoadNOr(hn::Set(D(), padding), D(), from, count);
-}
-HWY_INLINE void store(V values, float* to, Index count) {
-  count == kLanes ? hn::StoreU(values, D(), to) : hn::StoreN(values, D(), to, count);
+// Each pass ends in a reduction, which the same pass on the next rows overlaps. They stay in L1.
+HWY_INLINE Index rows_at_once(Index columns) {
+  return std::clamp<Index>(2048 / columns, 1, kMostRowsAtOnce);
 }
 
-// Calls step(first, count, chain) over a row, with chain cycling through four independent sums.
-template <class Step>
-HWY_INLINE void each_vector(Index columns, Step step) {
-  Index i = 0;
-  for (; i + 4 * kLanes <= columns; i += 4 * kLanes) {
-#pragma GCC unroll 4
-    for (int chain = 0; chain < 4; ++chain) step(i + chain * kLanes, kLanes, chain);
-  }
-  for (; i + kLanes <= columns; i += kLanes) step(i, kLanes, 0);
-  if (i < columns) step(i, columns - i, 1);
+// The pass that computes most fetches what the passes that mostly move data will need.
+HWY_INLINE void fetch(const float* input, float* output) {
+  __builtin_prefetch(input, 0, 2);
+  __builtin_prefetch(output, 1);
+}
+constexpr Index kNear = 256;
+
+HWY_INLINE V load_or(const float* from, Index count, float padding) {
+  return count == kLanes ? load(from) : hn::LoadNOr(splat(padding), D(), from, count);
 }
 
 template <class Term>
 HWY_INLINE float sum_of(Index columns, Term term) {
-  V sums[4] = {hn::Zero(D()), hn::Zero(D()), hn::Zero(D()), hn::Zero(D())};
+  V sums[4] = {splat(0), splat(0), splat(0), splat(0)};
   each_vector(columns, [&](Index i, Index count, int chain)
                            HWY_ATTR { sums[chain] = hn::Add(sums[chain], term(i, count)); });
   return hn::ReduceSum(D(), hn::Add(hn::Add(sums[0], sums[1]), hn::Add(sums[2], sums[3])));
 }
 
+HWY_INLINE float maximum_of(const float* x, Index columns) {
+  V highest[4] = {splat(-kInfinity), splat(-kInfinity), splat(-kInfinity), splat(-kInfinity)};
+  each_vector(columns, [&](Index i, Index count, int chain) HWY_ATTR {
+    highest[chain] = hn::Max(highest[chain], load_or(x + i, count, -kInfinity));
+  });
+  return hn::ReduceMax(D(),
+                       hn::Max(hn::Max(highest[0], highest[1]), hn::Max(highest[2], highest[3])));
+}
+
 // Unused in the baseline target, which Highway always compiles too.
 [[maybe_unused]] void softmax(const RowShape& shape, const float* x, const float*, const float*,
                               float* y) {
-  V highest[2] = {hn::Set(D(), -kInfinity), hn::Set(D(), -kInfinity)};
-  each_vector(shape.columns, [&](Index i, Index count, int chain) HWY_ATTR {
-    highest[chain % 2] = hn::Max(highest[chain % 2], load(x + i, count, -kInfinity));
-  });
-  const V shift = hn::MaxOfLanes(D(), hn::Max(highest[0], highest[1]));
-  const float sum = sum_of(shape.columns, [&](Index i, Index count) HWY_ATTR {
-    const V power = hn::Sub(load(x + i, count, -kInfinity), shift);
-    // Exp is exactly 0 far enough down, but does not keep a NaN by itself.
-    const V term =
-        hn::IfThenElse(hn::IsNaN(power), power, hn::Exp(D(), hn::Max(power, hn::Set(D(), -110))));
-    store(term, y + i, count);
-    return term;
-  });
-  const V scale = hn::Set(D(), 1 / sum);
-  each_vector(shape.columns, [&](Index i, Index count, int) HWY_ATTR {
-    store(hn::Mul(load(y + i, count), scale), y + i, count);
-  });
+  const Index columns = shape.columns;
+  for (Index left = shape.rows, rows = 0; left > 0;
+       left -= rows, x += rows * columns, y += rows * columns) {
+    rows = std::min(left, rows_at_once(columns));
+    float figures[kMostRowsAtOnce];
+    for (Index r = 0; r < rows; ++r) figures[r] = maximum_of(x + r * columns, columns);
+    for (Index r = 0; r < rows; ++r) {
+      const V shift = splat(figures[r]);
+      const Index ahead = rows * columns;
+      figures[r] = 1 / sum_of(columns, [from = x + r * columns, to = y + r * columns, shift, ahead](
+                                           Index i, Index count) HWY_ATTR {
+                     fetch(from + i + ahead, to + i + kNear);
+                     const V term =
+                         exp_of_negative(hn::Sub(load_or(from + i, count, -kInfinity), shift));
+                     store(term, to + i, count);
+                     return term;
+                   });
+    }
+    for (Index r = 0; r < rows; ++r) {
+      each_vector(columns,
+                  [row = y + r * columns, scale = splat(figures[r])](Index i, Index count, int)
+                      HWY_ATTR { store(hn::Mul(load(row + i, count), scale), row + i, count); });
+    }
+  }
 }
 
 // Two passes, since the mean of squares less the squared mean cancels.
 template <bool kCentres>
 void norm(const RowShape& shape, const float* x, const float* gamma, const float* beta, float* y) {
-  const auto columns = static_cast<float>(shape.columns);
-  float mean = 0;
-  if (kCentres)
-    mean =
-        sum_of(shape.columns, [&](Index i, Index count) HWY_ATTR { return load(x + i, count); }) /
-        columns;
-  const auto centred = [&](Index i, Index count) HWY_ATTR {
-    return hn::Sub(load(x + i, count, mean), hn::Set(D(), mean));
-  };
-  const float squares = sum_of(shape.columns, [&](Index i, Index count) HWY_ATTR {
-    const V value = centred(i, count);
-    return hn::Mul(value, value);
-  });
-  const V scale = hn::Set(D(), 1 / std::sqrt(squares / columns + shape.epsilon));
-  each_vector(shape.columns, [&](Index i, Index count, int) HWY_ATTR {
-    const V unit = hn::Mul(centred(i, count), scale);
-    const V gain = load(gamma + i, count);
-    store(kCentres ? hn::MulAdd(unit, gain, load(beta + i, count)) : hn::Mul(unit, gain), y + i,
-          count);
-  });
+  const Index columns = shape.columns;
+  const auto size = static_cast<float>(columns);
+  for (Index left = shape.rows, rows = 0; left > 0;
+       left -= rows, x += rows * columns, y += rows * columns) {
+    rows = std::min(left, rows_at_once(columns));
+    float means[kMostRowsAtOnce] = {};
+    float scales[kMostRowsAtOnce];
+    for (Index r = 0; kCentres && r < rows; ++r) {
+      means[r] = sum_of(columns, [row = x + r * columns](Index i, Index count)
+                                     HWY_ATTR { return load(row + i, count); }) /
+                 size;
+    }
+    const auto centred = [&](Index r) HWY_ATTR {
+      return [row = x + r * columns, mean = means[r]](Index i, Index count) HWY_ATTR {
+        return kCentres ? hn::Sub(load_or(row + i, count, mean), splat(mean))
+                        : load(row + i, count);
+      };
+    };
+    for (Index r = 0; r < rows; ++r) {
+      const float squares = sum_of(columns, [value = centred(r), next = x + (rows + r) * columns,
+                                             to = y + r * columns](Index i, Index count) HWY_ATTR {
+        fetch(next + i, to + i);
+        return hn::Mul(value(i, count), value(i, count));
+      });
+      scales[r] = 1 / std::sqrt(squares / size + shape.epsilon);
+    }
+    for (Index r = 0; r < rows; ++r) {
+      each_vector(columns, [=, value = centred(r), to = y + r * columns, scale = splat(scales[r])](
+                               Index i, Index count, int) HWY_ATTR {
+        const V unit = hn::Mul(value(i, count), scale);
+        const V gain = load(gamma + i, count);
+        store(kCentres ? hn::MulAdd(unit, gain, load(beta + i, count)) : hn::Mul(unit, gain),
+              to + i, count);
+      });
+    }
+  }
 }
 
 }  // namespace
@@ -113,13 +137,10 @@ Variant<OpType, float> variant(const Target& target, RowKernel kernel) {
   return {.name = std::string("f32_") + target.name,
           .target = target,
           .run = [kernel](auto& x, Context& context) {
-            const Index parts = std::min<Index>(context.threads(), x.shape.rows);
-            context.parallel_for(parts, [&](Index part, int) {
-              for (Index row = x.shape.rows * part / parts; row < x.shape.rows * (part + 1) / parts;
-                   ++row) {
-                kernel(x.shape, x.x + row * x.shape.columns, x.gamma, x.beta,
-                       x.y + row * x.shape.columns);
-              }
+            const Index columns = x.shape.columns;
+            in_parts(context, x.shape.rows, kGrain / columns, [&](Index first, Index end, int) {
+              kernel({end - first, columns, x.shape.epsilon}, x.x + first * columns, x.gamma,
+                     x.beta, x.y + first * columns);
             });
           }};
 }

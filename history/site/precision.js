@@ -22,7 +22,8 @@ function speedErrorPlot(totals) {
   // Labels move up until they clear those below them.
   const placed = [];
   const labelled = [...totals].sort((a, b) => a.time - b.time).map((total) => {
-    const place = { x: x(total.snr), y: y(total.time) };
+    const near = totals.map((other) => x(other.snr)).filter((across) => Math.abs(across - x(total.snr)) < 40);
+    const place = { x: Math.max(...near), y: y(total.time) };
     for (const other of placed) {
       if (Math.abs(other.x - place.x) < 120) place.y = Math.min(place.y, other.y - 11);
     }

@@ -40,8 +40,12 @@ const std::vector<std::string>& epilogue_samples();
 // Positions in the Signature of a dot-product op.
 enum DotOperand : std::uint8_t { kInput, kWeights, kBias, kMultiplier, kWeightScale };
 
-template <class Input, class Output>
+template <class Input, class Weights, class Output>
 struct EpilogueArgs {
+  static_assert(std::is_integral_v<Input>
+                    ? sizeof(Input) == 1 && sizeof(Weights) == 1 && std::is_integral_v<Output>
+                    : !std::is_integral_v<Weights> && !std::is_integral_v<Output>,
+                "types are all floating-point, or 8-bit inputs with an integer output");
   using Bias = std::conditional_t<std::is_integral_v<Input>, std::int32_t, Output>;
 
   explicit EpilogueArgs(const Binding& binding)

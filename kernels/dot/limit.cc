@@ -3,15 +3,6 @@
 #include <cmath>
 
 namespace kg {
-namespace {
-
-double round_by(Rounding rule, double value) {
-  if (rule == Rounding::half_away) return std::round(value);
-  if (rule == Rounding::half_up) return std::floor(value + 0.5);
-  return round_to(s32, value);
-}
-
-}  // namespace
 
 DotLimit::DotLimit(const Epilogue& epilogue, const Inputs& inputs, const Numerics& numerics,
                    bool exact)

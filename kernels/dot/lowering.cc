@@ -26,36 +26,37 @@ void copy_line(const InputBox& box, const T* source, T* line) {
 }
 
 template <class T>
-void copy_box(const InputBox& box, const void* source, std::byte zero, void* destination) {
+void copy_box(const InputBox& box, const void* source, std::byte zero, void* destination,
+              Index first, Index end) {
   T* const start = static_cast<T*>(destination);
-  T* written = start;
-  const auto pad_until = [&](T* end) {
-    std::memset(written, static_cast<int>(zero), (end - written) * sizeof(T));
+  const Index pitch = box.padded[2] * box.channels;
+  T* written = start + first * pitch;
+  const auto pad_until = [&](T* stop) {
+    std::memset(written, static_cast<int>(zero), (stop - written) * sizeof(T));
   };
-  for (Index image = 0; image < box.images; ++image) {
-    for (Index d = 0; d < box.size[0]; ++d) {
-      for (Index h = 0; h < box.size[1]; ++h) {
-        const Index plane = image * box.padded[0] + d + box.before[0];
-        const Index row = plane * box.padded[1] + h + box.before[1];
-        T* line = start + (row * box.padded[2] + box.before[2]) * box.channels;
-        pad_until(line);
-        copy_line(box,
-                  static_cast<const T*>(source) + image * box.image_step +
-                      (d * box.size[1] + h) * box.size[2] * box.pixel_step,
-                  line);
-        written = line + box.size[2] * box.channels;
-      }
-    }
+  for (Index row = first; row < end; ++row) {
+    const Index h = row % box.padded[1] - box.before[1];
+    const Index d = row / box.padded[1] % box.padded[0] - box.before[0];
+    if (h < 0 || h >= box.size[1] || d < 0 || d >= box.size[0]) continue;
+    T* line = start + row * pitch + box.before[2] * box.channels;
+    pad_until(line);
+    copy_line(box,
+              static_cast<const T*>(source) + row / box.padded[1] / box.padded[0] * box.image_step +
+                  (d * box.size[1] + h) * box.size[2] * box.pixel_step,
+              line);
+    written = line + box.size[2] * box.channels;
   }
-  pad_until(start + box.elements());
+  pad_until(start + end * pitch);
 }
 
 }  // namespace
 
-void InputBox::copy(const void* source, Index element_bytes, std::byte zero, void* box) const {
-  if (element_bytes == 1) return copy_box<std::uint8_t>(*this, source, zero, box);
-  if (element_bytes == 2) return copy_box<std::uint16_t>(*this, source, zero, box);
-  copy_box<float>(*this, source, zero, box);
+void InputBox::copy(const void* source, Index element_bytes, std::byte zero, void* box, Index first,
+                    Index end) const {
+  const auto copy = element_bytes == 1   ? copy_box<std::uint8_t>
+                    : element_bytes == 2 ? copy_box<std::uint16_t>
+                                         : copy_box<float>;
+  copy(*this, source, zero, box, first, end < 0 ? lines() : end);
 }
 
 void Product::locate(Index first, Index count, Offsets* rows) const {

@@ -24,8 +24,11 @@ struct InputBox {
     return size != padded || (channel_step != 1 && channels > 1) || pixel_step != channels ||
            image_step * images != elements();
   }
-  // Writes the box. Elements have 1, 2 or 4 bytes, and padding is the byte `zero`, repeated.
-  void copy(const void* source, Index element_bytes, std::byte zero, void* box) const;
+  Index lines() const { return images * padded[0] * padded[1]; }
+  // Writes the box's lines from `first` to `end`, or to the last. Elements have 1, 2 or 4 bytes,
+  // and padding is the byte `zero`, repeated.
+  void copy(const void* source, Index element_bytes, std::byte zero, void* box, Index first = 0,
+            Index end = -1) const;
 };
 
 struct Offsets {

@@ -5,50 +5,11 @@
 namespace kg {
 namespace {
 
-// The next number of 8 significant bits. Three such multiply exactly in fp32, which keeps the
-// multiplier and the three scales exactly consistent.
-double short_above(double value) {
-  const double bounded = std::clamp(value > 0 ? value : 1, 0x1p-40, 0x1p40);
-  return std::ceil(bounded / ulp(bf16, bounded)) * ulp(bf16, bounded);
-}
-
-// Of the finite values, and of zero.
-struct Extent {
-  double lowest = 0, highest = 0;
-
-  void add(double value) {
-    if (!std::isfinite(value)) return;
-    lowest = std::min(lowest, value);
-    highest = std::max(highest, value);
-  }
-  double scale(IntegerRange range) const {
-    return (highest - lowest) / static_cast<double>(range.highest - range.lowest);
-  }
-  int zero_point(IntegerRange range, double step) const {
-    return static_cast<int>(
-        std::min<double>(static_cast<double>(range.lowest) - std::round(lowest / step),
-                         static_cast<double>(range.highest)));
-  }
-};
-
-Extent extent_of(const std::vector<double>& values) {
-  Extent extent;
-  for (const double value : values) extent.add(value);
-  return extent;
-}
-
-bool are_whole_within(const std::vector<double>& values, Index lowest, Index highest) {
-  return std::ranges::all_of(values, [&](double value) {
-    return value == std::round(value) && value >= static_cast<double>(lowest) &&
-           value <= static_cast<double>(highest);
-  });
-}
-
 // The least scale of each channel's weights.
 std::vector<double> weight_steps(const std::vector<double>& weights, IntegerRange range,
                                  Index channels, Index channel_step) {
   const Index reach = range.highest - range.middle();
-  if (are_whole_within(weights, -reach - 1, reach)) return std::vector<double>(channels, 1);
+  if (are_whole_within(weights, {-reach - 1, reach})) return std::vector<double>(channels, 1);
   std::vector<double> steps(channels);
   for (Index i = 0; i < std::ssize(weights); ++i) {
     double& step = steps[i / channel_step % channels];
@@ -59,11 +20,6 @@ std::vector<double> weight_steps(const std::vector<double>& weights, IntegerRang
 }
 
 }  // namespace
-
-IntegerRange integer_range(Format format, int bits) {
-  const Index lowest = format == u8 ? 0 : -(Index{1} << (bits - 1));
-  return {lowest, lowest + (Index{1} << bits) - 1};
-}
 
 void set_output_range(const Epilogue& epilogue, Format output, Quantization& q) {
   const auto stored = [&](float real) {
@@ -78,22 +34,19 @@ Inputs quantize(const Problem& problem, const Reals& reals, const Numerics& nume
                 Index channels, Index channel_step) {
   Inputs inputs{std::vector<Tensor>(kWeightScale + 1)};
   Quantization& q = inputs.quantization;
-  const IntegerRange input = integer_range(numerics.input);
-  if (!are_whole_within(reals[kInput], input.lowest, input.highest)) {
-    const Extent extent = extent_of(reals[kInput]);
-    q.input_scale = static_cast<float>(short_above(extent.scale(input)));
-    q.input_zero = extent.zero_point(input, q.input_scale);
-  }
+  const Affine input = calibrated(reals[kInput], numerics.input);
+  q.input_scale = input.scale;
+  q.input_zero = input.zero;
 
+  // Short factors keep the multiplier and the three scales exactly consistent.
   const bool requantizes = numerics.output != s32;
-  double gain = 1;  // The output's scale over the input's.
-  if (requantizes) {
-    const Extent extent = extent_of(problem.reference({}, problem.convert(reals, {}), {}).values);
-    const IntegerRange output = integer_range(numerics.output);
-    gain = short_above(extent.scale(output) / q.input_scale);
-    q.output_scale = static_cast<float>(gain * q.input_scale);
-    q.output_zero = extent.zero_point(output, q.output_scale);
-  }
+  const Affine output = requantizes
+                            ? covering(problem.reference({}, problem.convert(reals, {}), {}).values,
+                                       numerics.output, input.scale)
+                            : Affine{input.scale};
+  q.output_scale = output.scale;
+  q.output_zero = output.zero;
+  const double gain = double{output.scale} / input.scale;
 
   const IntegerRange weights = integer_range(numerics.weights, numerics.arithmetic.weight_bits);
   q.weight_zero = static_cast<int>(weights.middle());

@@ -1,15 +1,9 @@
 // Real numbers as an integer dot product takes them.
 #pragma once
+#include "kernels/calibration.h"
 #include "kernels/dot/problem.h"
 
 namespace kg {
-
-// The values that an integer format holds in `bits` bits.
-struct IntegerRange {
-  Index lowest, highest;
-  Index middle() const { return (lowest + highest + 1) / 2; }
-};
-IntegerRange integer_range(Format format, int bits = 8);
 
 // Sets the stored output's range from its format and the fused activation.
 void set_output_range(const Epilogue& epilogue, Format output, Quantization& q);

@@ -41,6 +41,16 @@ struct ConvShape {
   Index trailing_pad(const Axis& axis) const { return total_padding(axis) - axis.pad; }
 };
 
+// Outputs along one axis that use the same taps. Output j is at `first + j * out_step`, and reads
+// the inputs at `tap.input + j * in_step`.
+struct Phase {
+  Index first, count, in_step, out_step;
+  std::vector<Product::Tap> taps;
+};
+
+// One for a convolution; for a deconvolution, one for each place within its stride.
+std::vector<Phase> phases_of(const Axis& axis, bool transposed);
+
 // A deconvolution becomes one dense convolution per phase of its stride.
 Lowering lower(const ConvShape& shape);
 // The part of that which pads the input.
@@ -51,9 +61,9 @@ struct Convolution {
   using Shape = ConvShape;
 
   template <class X, class W, class Y>
-  struct Args : EpilogueArgs<X, Y> {
+  struct Args : EpilogueArgs<X, W, Y> {
     Args(const Shape& problem, const Binding& binding)
-        : EpilogueArgs<X, Y>(binding),
+        : EpilogueArgs<X, W, Y>(binding),
           shape(problem),
           x(binding.input<X>(kInput)),
           w(binding.input<W>(kWeights)),

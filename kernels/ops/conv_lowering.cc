@@ -5,33 +5,6 @@
 namespace kg {
 namespace {
 
-// Outputs along one axis that use the same taps. Output j is at `first + j * out_step`, and reads
-// the inputs at `tap.input + j * in_step`.
-struct Phase {
-  Index first, count, in_step, out_step;
-  std::vector<Product::Tap> taps;
-};
-
-std::vector<Phase> phases_of(const Axis& axis, bool transposed) {
-  std::vector<Phase> phases;
-  if (!transposed) {
-    phases.push_back({0, axis.out, axis.stride, 1, {}});
-    for (Index k = 0; k < axis.kernel; ++k)
-      phases[0].taps.push_back({k * axis.dilation - axis.pad, k});
-    return phases;
-  }
-  for (Index first = 0; first < std::min(axis.stride, axis.out); ++first) {
-    phases.push_back(
-        {first, (axis.out - first + axis.stride - 1) / axis.stride, 1, axis.stride, {}});
-  }
-  for (Index k = 0; k < axis.kernel; ++k) {
-    const Index lands = k * axis.dilation - axis.pad;
-    const Index first = (lands % axis.stride + axis.stride) % axis.stride;
-    if (first < axis.out) phases[first].taps.push_back({(first - lands) / axis.stride, k});
-  }
-  return phases;
-}
-
 // Bounds on the input coordinates that any output reads.
 std::pair<Index, Index> reach(const Axis& axis, bool transposed) {
   if (!transposed) return {-axis.pad, (axis.out - 1) * axis.stride + axis.extent() - 1 - axis.pad};
@@ -69,6 +42,26 @@ Product product_of(const ConvShape& shape, const InputBox& box,
 }
 
 }  // namespace
+
+std::vector<Phase> phases_of(const Axis& axis, bool transposed) {
+  std::vector<Phase> phases;
+  if (!transposed) {
+    phases.push_back({0, axis.out, axis.stride, 1, {}});
+    for (Index k = 0; k < axis.kernel; ++k)
+      phases[0].taps.push_back({k * axis.dilation - axis.pad, k});
+    return phases;
+  }
+  for (Index first = 0; first < std::min(axis.stride, axis.out); ++first) {
+    phases.push_back(
+        {first, (axis.out - first + axis.stride - 1) / axis.stride, 1, axis.stride, {}});
+  }
+  for (Index k = 0; k < axis.kernel; ++k) {
+    const Index lands = k * axis.dilation - axis.pad;
+    const Index first = (lands % axis.stride + axis.stride) % axis.stride;
+    if (first < axis.out) phases[first].taps.push_back({(first - lands) / axis.stride, k});
+  }
+  return phases;
+}
 
 InputBox input_box(const ConvShape& shape) {
   InputBox box{.images = shape.batch,

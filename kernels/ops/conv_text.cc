@@ -33,6 +33,14 @@ class Fields {
     }
   }
 
+  // Makes each kernel the size of its input.
+  void span_inputs() {
+    for (const char letter : kAxisLetters) {
+      if (has({'k', letter})) throw InputError("global sets the kernel's size");
+      if (has({'i', letter})) values_[{'k', letter}] = values_.at({'i', letter});
+    }
+  }
+
   bool has(const std::string& key) const { return values_.contains(key); }
   Index get(const std::string& key, Index otherwise) const {
     return has(key) ? values_.at(key) : otherwise;
@@ -139,6 +147,16 @@ std::string axis_text(const Axis& axis, char letter) {
   return text + fmt::format("p{}{}", letter, axis.pad);
 }
 
+void parse_axes(const Fields& fields, Descriptor& descriptor, ConvShape& shape) {
+  const std::string sources = axis_sources(fields);
+  shape.rank = static_cast<int>(sources.size());
+  const Padding padding = parse_padding(descriptor, shape.rank, shape.transposed);
+  const std::array axes{&shape.d, &shape.h, &shape.w};
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    *axes[3 - sources.size() + i] = parse_axis(fields, sources[i], padding, i, shape);
+  }
+}
+
 }  // namespace
 
 Index output_size(const Axis& axis, Index trailing, bool transposed) {
@@ -159,25 +177,35 @@ ConvShape parse_conv(Descriptor& descriptor, bool transposed) {
     throw InputError(fmt::format("ic{} and oc{} must both divide by the {} groups",
                                  shape.in_channels, shape.out_channels, shape.groups));
   }
-  const std::string sources = axis_sources(fields);
-  shape.rank = static_cast<int>(sources.size());
-  const Padding padding = parse_padding(descriptor, shape.rank, transposed);
-  const std::array axes{&shape.d, &shape.h, &shape.w};
-  for (std::size_t i = 0; i < sources.size(); ++i) {
-    *axes[3 - sources.size() + i] = parse_axis(fields, sources[i], padding, i, shape);
-  }
+  parse_axes(fields, descriptor, shape);
+  return shape;
+}
+
+ConvShape parse_pooling(Descriptor& descriptor) {
+  Fields fields(descriptor.body());
+  if (fields.has("g") || fields.has("oc")) throw InputError("pooling has no g or oc");
+  if (descriptor.take_flag("global")) fields.span_inputs();
+  ConvShape shape{.batch = fields.get("mb", 2),
+                  .in_channels = fields.require("ic"),
+                  .out_channels = fields.require("ic")};
+  parse_axes(fields, descriptor, shape);
   return shape;
 }
 
 std::string conv_text(const ConvShape& shape) {
-  std::string text = shape.groups == 1 ? "" : fmt::format("g{}", shape.groups);
-  text += fmt::format("mb{}ic{}oc{}", shape.batch, shape.in_channels, shape.out_channels);
+  return fmt::format(
+      "{}mb{}ic{}oc{}{}{}", shape.groups == 1 ? "" : fmt::format("g{}", shape.groups), shape.batch,
+      shape.in_channels, shape.out_channels, axes_text(shape), shape.epilogue.text());
+}
+
+std::string axes_text(const ConvShape& shape) {
+  std::string text;
   const auto axes = shape.axes();
   const int first = 3 - shape.rank;
   const bool all_alike = std::count(axes.begin() + first, axes.end(), shape.w) == shape.rank;
   for (int i = first; i < (all_alike ? first + 1 : 3); ++i)
     text += axis_text(axes[i], kAxisLetters[i]);
-  return text + shape.epilogue.text();
+  return text;
 }
 
 }  // namespace kg

@@ -9,7 +9,10 @@
 namespace kg {
 
 ConvShape parse_conv(Descriptor& descriptor, bool transposed);
+// The same with no groups, output channels or epilogue, and with the attribute `global`.
+ConvShape parse_pooling(Descriptor& descriptor);
 std::string conv_text(const ConvShape& shape);
+std::string axes_text(const ConvShape& shape);
 
 // The output size for the axis's leading padding and `trailing`. Below 1 if nothing is left.
 Index output_size(const Axis& axis, Index trailing, bool transposed);

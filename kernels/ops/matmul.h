@@ -35,9 +35,9 @@ struct MatMul {
   using Shape = MatMulShape;
 
   template <class A, class B, class C>
-  struct Args : EpilogueArgs<A, C> {
+  struct Args : EpilogueArgs<A, B, C> {
     Args(const Shape& problem, const Binding& binding)
-        : EpilogueArgs<A, C>(binding),
+        : EpilogueArgs<A, B, C>(binding),
           shape(problem),
           a(binding.input<A>(kInput)),
           b(binding.input<B>(kWeights)),

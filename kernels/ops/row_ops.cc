@@ -87,12 +87,9 @@ class RowProblem final : public Problem {
   }
 
   std::vector<std::string> simpler() const override {
-    std::vector<std::string> texts;
-    for (const Index rows : smaller_sizes(shape_.rows))
-      texts.push_back(text_of({rows, shape_.columns, shape_.epsilon}));
-    for (const Index columns : smaller_sizes(shape_.columns))
-      texts.push_back(text_of({shape_.rows, columns, shape_.epsilon}));
-    return texts;
+    return smaller_shapes({shape_.rows, shape_.columns}, [&](const std::vector<Index>& sizes) {
+      return text_of({sizes[0], sizes[1], shape_.epsilon});
+    });
   }
 
  private:

@@ -24,7 +24,8 @@ struct RowOp {
 
   template <class X, class W, class Y>
   struct Args {
-    static_assert(!std::is_integral_v<X>, "softmax and the norms take floating-point tensors");
+    static_assert(!std::is_integral_v<X> && !std::is_integral_v<W> && !std::is_integral_v<Y>,
+                  "softmax and the norms take floating-point tensors");
 
     Args(const Shape& problem, const Binding& binding)
         : shape(problem),

@@ -2,6 +2,7 @@
 
 #include <Eigen/Core>
 #include <cmath>
+#include <utility>
 
 namespace kg {
 namespace {
@@ -137,16 +138,28 @@ const WinogradTransforms& winograd_transforms(int tile) {
   return tile == 2 ? kTwo : kFour;
 }
 
+ConvShape as_convolution(ConvShape shape) {
+  if (!std::exchange(shape.transposed, false)) return shape;
+  for (Axis* axis : {&shape.d, &shape.h, &shape.w}) axis->pad = axis->extent() - 1 - axis->pad;
+  return shape;
+}
+
 bool suits_winograd(const ConvShape& shape) {
   const auto suits = [](const Axis& axis) {
     return axis.kernel == 3 && axis.stride == 1 && axis.dilation == 1;
   };
-  return !shape.transposed && shape.rank == 2 && suits(shape.h) && suits(shape.w);
+  return shape.rank == 2 && suits(shape.h) && suits(shape.w);
 }
 
 void allow_for_winograd(const ConvShape& shape, const Inputs& inputs, const Arithmetic& arithmetic,
                         Expectation& expected) {
-  Limit(shape, inputs, arithmetic, expected).apply();
+  if (!shape.transposed) return Limit(shape, inputs, arithmetic, expected).apply();
+  Inputs reversed = inputs;
+  const Tensor& weights = inputs.tensors[kWeights];
+  const Index run = shape.in_channels / shape.groups;
+  for (Index i = 0; i < weights.size(); ++i)
+    reversed.tensors[kWeights].set(i, weights[i + (8 - 2 * (i / run % 9)) * run]);
+  Limit(as_convolution(shape), reversed, arithmetic, expected).apply();
 }
 
 }  // namespace kg

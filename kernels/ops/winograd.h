@@ -16,11 +16,14 @@ struct WinogradTransforms {
 
 const WinogradTransforms& winograd_transforms(int tile);
 
+// A deconvolution of stride 1 is this convolution, with the taps of each filter in reverse order.
+ConvShape as_convolution(ConvShape shape);
+
 // 2-D, 3 x 3, dense and of stride 1. On other shapes the direct limit holds.
 bool suits_winograd(const ConvShape& shape);
 
-// Widens the sigmas of a direct convolution, for tiles that start at output (0, 0). A tile that
-// reads NaN or Inf becomes unspecified.
+// Widens the sigmas of a direct convolution or deconvolution, for tiles that start at output (0,
+// 0). A tile that reads NaN or Inf becomes unspecified.
 void allow_for_winograd(const ConvShape& shape, const Inputs& inputs, const Arithmetic& arithmetic,
                         Expectation& expected);
 

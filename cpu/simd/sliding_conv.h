@@ -1,0 +1,13 @@
+#pragma once
+#include "cpu/simd/constants.h"
+#include "kernels/ops/conv.h"
+
+namespace kg::simd {
+
+// A depthwise or narrowly grouped convolution or deconvolution on the sliding micro-kernel, which
+// reads the input where it lies. Empty if the shape does not suit it.
+template <class Input>
+Runner<Input> sliding_conv(const MicroKernels<Input>& kernels, const ConvShape& shape,
+                           const Constants<Input>& constants, Context& context);
+
+}  // namespace kg::simd

@@ -1,0 +1,200 @@
+#include "kernels/ops/attention.h"
+
+#include <fmt/format.h>
+
+#include <Eigen/Core>
+
+#include "kernels/error.h"
+#include "kernels/real_problem.h"
+#include "kernels/sweep.h"
+
+namespace kg {
+namespace {
+
+using Matrix = Eigen::Array<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+using View = Eigen::Map<const Matrix>;
+
+constexpr Index kQueryBlock = 64;
+enum Input : std::uint8_t { kQuery, kKey, kValue, kMask };
+
+std::string text_of(const AttentionShape& s) {
+  return fmt::format("{0}x{1}x{2}x{5}:{0}x{3}x{4}x{5}{6}{7}", s.batch, s.heads, s.queries,
+                     s.kv_heads, s.keys, s.depth, s.causal ? ",causal" : "",
+                     s.masked ? ",mask" : "");
+}
+
+// Not inlined, so that Eigen's product is compiled once.
+[[gnu::noinline]] Matrix times(const Matrix& a, const Matrix& b) { return a.matrix() * b.matrix(); }
+
+class AttentionProblem final : public RealProblem {
+ public:
+  explicit AttentionProblem(const AttentionShape& shape) : s_(shape) {}
+
+  std::string text() const override { return text_of(s_); }
+  const void* shape() const override { return &s_; }
+  Features features() const override {
+    return causality.when(s_.causal) | masks.when(s_.masked) |
+           grouped_heads.when(s_.heads != s_.kv_heads);
+  }
+  double operations() const override {
+    const auto [queries, keys] = std::pair<double, double>(s_.queries, s_.keys);
+    const double seeing = std::min(queries, keys);
+    const double pairs = s_.causal ? seeing * keys - seeing * (seeing - 1) / 2 : queries * keys;
+    return 4 * pairs * static_cast<double>(s_.batch * s_.heads * s_.depth);
+  }
+  // A kernel may skip what the mask hides.
+  double least_operations(const Arithmetic&) const override { return s_.masked ? 0 : operations(); }
+  double scratch_elements() const override {
+    return RealProblem::scratch_elements() +
+           static_cast<double>(s_.keys) * static_cast<double>(8 * kQueryBlock + 4 * s_.depth);
+  }
+
+  Signature signature(const Numerics& numerics) const override {
+    const std::vector query{s_.batch, s_.heads, s_.queries, s_.depth};
+    const std::vector key{s_.batch, s_.kv_heads, s_.keys, s_.depth};
+    return {{{"q", numerics.input, query},
+             {"k", numerics.input, key},
+             {"v", numerics.input, key},
+             {"mask", numerics.input,
+              s_.masked ? std::vector{s_.queries, s_.keys} : std::vector<Index>{}}},
+            {"y", numerics.output, query}};
+  }
+
+  std::vector<std::string> simpler() const override {
+    return smaller_shapes(
+        {s_.batch, s_.heads / s_.kv_heads, s_.kv_heads, s_.queries, s_.keys, s_.depth,
+         s_.causal ? 2 : 1, s_.masked ? 2 : 1},
+        [](const std::vector<Index>& n) {
+          return text_of({n[0], n[1] * n[2], n[2], n[3], n[4], n[5], n[6] == 2, n[7] == 2});
+        });
+  }
+
+ private:
+  // `peaked` has scores far apart; those of `high` overflow exp, and those of `low` underflow it.
+  std::vector<Probe> float_probes() const override {
+    return {{"normal", true}, {"positive", true}, {"peaked", true}, {"high"}, {"low"}};
+  }
+
+  double value(const Draw& draw, std::size_t input, const Random& random, Index i) const override {
+    const double x = random.normal(i);
+    if (input == kMask) {
+      // Some queries see no key, and some none in the first half, where a running maximum starts.
+      const Index style = random.fork("rows").between(i / s_.keys, 0, 7);
+      const bool is_hidden = style == 0 || (style == 1 && 2 * (i % s_.keys + 1) <= s_.keys) ||
+                             random.uniform(~i) < 0.2;
+      return is_hidden ? -HUGE_VAL : x;
+    }
+    if (draw.probe == "positive" && input == kValue) return std::abs(x);
+    if (draw.probe == "peaked" && input == kQuery) return 8 * x;
+    if ((draw.probe != "high" && draw.probe != "low") || input == kValue || i % s_.depth != 0)
+      return x;
+    // One channel moves all scores by about 128.
+    return input == kKey ? 16
+                         : (draw.probe == "high" ? 8 : -8) *
+                               std::ceil(std::sqrt(static_cast<double>(s_.depth)));
+  }
+
+  // Each weight has the relative error of its score, a dot product, and of exp. The output is a dot
+  // product of those weights in turn. docs/accuracy.md gives the formula.
+  void add_queries(const Matrix& q, const Matrix& keys, const Matrix& v, const double* mask,
+                   Index first, const Arithmetic& arithmetic, Expectation& expected) const {
+    const double u = unit_roundoff(arithmetic.accumulator);
+    const double narrowing = narrowing_roundoff(arithmetic);
+    const auto depth = static_cast<double>(s_.depth);
+    Matrix p = times(q, keys) / std::sqrt(depth);
+    Matrix errors = (u * error_growth(depth, arithmetic) + narrowing) *
+                    (p.square() + times(q.square(), keys.square()) / depth).sqrt();
+    if (mask != nullptr) p += View(mask + first * s_.keys, q.rows(), s_.keys);
+    for (Index i = 0; i < q.rows(); ++i) {
+      p.row(i).tail(s_.keys - s_.visible(first + i)) = -HUGE_VAL;
+      const double highest = p.row(i).maxCoeff<Eigen::PropagateNaN>();
+      for (Index j = 0; j < s_.keys; ++j) {
+        const bool is_hidden = p(i, j) == -HUGE_VAL;
+        errors(i, j) = is_hidden ? 0
+                                 : errors(i, j) + u * (3 + std::abs(p(i, j)) + highest - p(i, j)) +
+                                       narrowing + arithmetic.function_error / 2;
+        p(i, j) = is_hidden ? 0 : std::exp(p(i, j) - highest);
+      }
+      if (highest != -HUGE_VAL) p.row(i) /= p.row(i).sum();
+    }
+    const Matrix y = times(p, v);
+    const Matrix moves = (p * errors).square();
+    const Matrix of_weights =
+        times(moves, v.square()) + y.square().colwise() * moves.rowwise().sum();
+    const Matrix squares = times(p.square(), v.square()) + y.square();
+    for (Index i = 0; i < q.rows(); ++i) {
+      const double of_sums =
+          2 * u * error_growth(static_cast<double>(s_.visible(first + i)), arithmetic) + narrowing;
+      for (Index d = 0; d < s_.depth; ++d) {
+        add_output(y(i, d), std::sqrt(2 * of_weights(i, d)) + of_sums * std::sqrt(squares(i, d)),
+                   std::isfinite(y(i, d)), arithmetic, expected);
+      }
+    }
+  }
+
+  Expectation expect(const Reals& inputs, const Arithmetic& arithmetic) const override {
+    Expectation expected;
+    expected.outputs_per_sample = s_.depth;
+    for (Index head = 0; head < s_.batch * s_.heads; ++head) {
+      const Index start = head / (s_.heads / s_.kv_heads) * s_.keys * s_.depth;
+      const Matrix keys = View(&inputs[kKey][start], s_.keys, s_.depth).transpose();
+      const Matrix values = View(&inputs[kValue][start], s_.keys, s_.depth);
+      for (Index first = 0; first < s_.queries; first += kQueryBlock) {
+        add_queries(View(&inputs[kQuery][(head * s_.queries + first) * s_.depth],
+                         std::min(kQueryBlock, s_.queries - first), s_.depth),
+                    keys, values, s_.masked ? inputs[kMask].data() : nullptr, first, arithmetic,
+                    expected);
+      }
+    }
+    return expected;
+  }
+
+  AttentionShape s_;
+};
+
+std::unique_ptr<Problem> parse(Descriptor& descriptor, Index batch) {
+  const auto parts = split(descriptor.body(), ':');
+  std::vector<Index> q = parse_sizes(parts.front(), "each size");
+  std::vector<Index> k = parse_sizes(parts.back(), "each size");
+  if (parts.size() > 2 || q.size() != 4 || k.size() != 4) {
+    throw InputError(
+        "a shape reads Q:K, each as batch x heads x length x depth, such as "
+        "1x32x1x128:1x8x512x128");
+  }
+  if (q[0] != k[0] || q[3] != k[3]) throw InputError("Q and K must agree in batch and depth");
+  if (q[1] % k[1] != 0)
+    throw InputError(fmt::format("{} heads cannot share {} key heads evenly", q[1], k[1]));
+  if (batch != 0) q[0] = k[0] = batch;
+  for (const auto& sizes : {q, k, std::vector{q[2], k[2]}}) product(sizes);
+  return std::make_unique<AttentionProblem>(AttentionShape{q[0], q[1], k[1], q[2], k[2], q[3],
+                                                           descriptor.take_flag("causal"),
+                                                           descriptor.take_flag("mask")});
+}
+
+std::vector<std::string> edges(std::uint64_t seed) {
+  std::vector<std::string> texts{
+      "1x1x1x8:1x1x2x8,causal", "1x1x2x4:1x1x4097x4", "1x1x2x4:1x1x4097x4,mask",
+      "1x1x257x8,causal",       "1x1x3x600",          "65537x1x1x1:65537x1x2x1"};
+  const Levels flags{0, 1};
+  for (const Levels& n : pairwise({{1, 2},
+                                   {1, 2, 3},
+                                   {1, 2},
+                                   varied({1, 2, 15, 17, 33, 65}, seed),
+                                   varied({1, 2, 7, 16, 33, 65, 193}, seed),
+                                   varied({1, 3, 8, 17, 64}, seed),
+                                   flags,
+                                   flags},
+                                  seed)) {
+    texts.push_back(text_of({n[0], n[1] * n[2], n[2], n[3], n[4], n[5], n[6] == 1, n[7] == 1}));
+  }
+  return texts;
+}
+
+}  // namespace
+
+const Op& Attention::op() {
+  static constexpr Op kOp{"attention", parse, edges};
+  return kOp;
+}
+
+}  // namespace kg

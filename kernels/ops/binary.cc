@@ -1,0 +1,137 @@
+#include <fmt/format.h>
+
+#include "kernels/error.h"
+#include "kernels/ops/elementwise.h"
+#include "kernels/real_problem.h"
+#include "kernels/sweep.h"
+
+namespace kg {
+namespace {
+
+std::string text_of(const std::vector<Index>& a, const std::vector<Index>& b) {
+  return sizes_text(a) + ":" + sizes_text(b);
+}
+
+// Where element `position` of the output comes from.
+Index source_of(Index position, const std::vector<Index>& output, const std::vector<Index>& input) {
+  Index source = 0;
+  for (Index dim = std::ssize(output) - 1, step = 1; dim >= 0;
+       step *= input[dim], position /= output[dim--]) {
+    if (input[dim] > 1) source += position % output[dim] * step;
+  }
+  return source;
+}
+
+class BinaryProblem final : public RealProblem {
+ public:
+  BinaryProblem(bool multiplies, BinaryShape shape)
+      : multiplies_(multiplies), shape_(std::move(shape)) {}
+
+  std::string text() const override { return text_of(shape_.a, shape_.b); }
+  const void* shape() const override { return &shape_; }
+  Features features() const override { return broadcasts.when(shape_.a != shape_.b); }
+  Signature signature(const Numerics& numerics) const override {
+    return {{{"a", numerics.input, shape_.a}, {"b", numerics.weights, shape_.b}},
+            {"c", numerics.output, shape_.c}};
+  }
+  std::vector<std::string> simpler() const override {
+    return smaller_shapes(shape_.c, [&](const std::vector<Index>& c) {
+      const auto within = [&](std::vector<Index> sizes) {
+        std::ranges::transform(sizes, c, sizes.begin(),
+                               [](Index own, Index most) { return std::min(own, most); });
+        return sizes;
+      };
+      return text_of(within(shape_.a), within(shape_.b));
+    });
+  }
+
+ private:
+  std::vector<Probe> float_probes() const override {
+    return {{"normal", true}, {"every_magnitude"}, {"non_finite"}};
+  }
+
+  Expectation expect(const Reals& inputs, const Arithmetic& arithmetic) const override {
+    Expectation expected;
+    for (Index i = 0, count = product(shape_.c); i < count; ++i) {
+      const double a = inputs[0][source_of(i, shape_.c, shape_.a)];
+      const double b = inputs[1][source_of(i, shape_.c, shape_.b)];
+      const double c = multiplies_ ? a * b : a + b;
+      const double narrowed =
+          narrowing_roundoff(arithmetic) * (multiplies_ ? std::abs(c) : std::abs(a) + std::abs(b));
+      add_output(c, unit_roundoff(arithmetic.accumulator) / 2 * std::abs(c) + narrowed,
+                 std::isfinite(a) && std::isfinite(b), arithmetic, expected);
+    }
+    return expected;
+  }
+
+  bool multiplies_;
+  BinaryShape shape_;
+};
+
+std::unique_ptr<Problem> parse(bool multiplies, Descriptor& descriptor, Index batch) {
+  const auto parts = split(descriptor.body(), ':');
+  if (parts.size() > 2) throw InputError("a shape reads A:B, such as 128x768:1x768");
+  BinaryShape shape{
+      parse_sizes(parts.front(), "each size"), parse_sizes(parts.back(), "each size"), {}};
+  const std::size_t rank = std::max(shape.a.size(), shape.b.size());
+  if (rank > kMostDimensions)
+    throw InputError(fmt::format("a tensor has at most {} dimensions", kMostDimensions));
+  for (auto* sizes : {&shape.a, &shape.b}) sizes->insert(sizes->begin(), rank - sizes->size(), 1);
+  if (batch != 0 && rank > 1) {
+    const Index old = std::max(shape.a[0], shape.b[0]);
+    for (auto* sizes : {&shape.a, &shape.b})
+      sizes->front() = sizes->front() == old ? batch : sizes->front();
+  }
+  for (std::size_t dim = 0; dim < rank; ++dim) {
+    const auto [low, high] = std::minmax(shape.a[dim], shape.b[dim]);
+    if (low != 1 && low != high)
+      throw InputError(fmt::format("sizes {} and {} do not broadcast", low, high));
+    shape.c.push_back(high);
+  }
+  product(shape.c);
+  return std::make_unique<BinaryProblem>(multiplies, std::move(shape));
+}
+
+std::vector<std::string> edges(std::uint64_t seed) {
+  std::vector<std::string> texts;
+  for (Index count = 1; count <= 70; ++count) texts.push_back(text_of({count}, {count}));
+  for (const Index count : varied(around_powers_of_two(4096, 16384), seed))
+    texts.push_back(text_of({count}, {count}));
+  // Each dimension is in both operands (0), in `a` only (1) or in `b` only (2).
+  const Levels owners{0, 1, 2};
+  for (const Levels& row : pairwise({owners,
+                                     owners,
+                                     owners,
+                                     owners,
+                                     {2, 3},
+                                     varied({2, 5}, seed),
+                                     varied({2, 7}, seed),
+                                     varied({2, 3, 8, 15, 16, 17, 67}, seed)},
+                                    seed)) {
+    std::vector<Index> a;
+    std::vector<Index> b;
+    for (std::size_t dim = 0; dim < 4; ++dim) {
+      a.push_back(row[dim] == 2 ? 1 : row[4 + dim]);
+      b.push_back(row[dim] == 1 ? 1 : row[4 + dim]);
+    }
+    texts.push_back(text_of(a, b));
+  }
+  texts.insert(texts.end(), {"1:133", "133:1", "300x129:1x129", "300x129:300x1", "65537x2:1x2"});
+  return texts;
+}
+
+}  // namespace
+
+template <bool kMultiplies>
+const Op& BinaryOp<kMultiplies>::op() {
+  static constexpr Op kOp{
+      kMultiplies ? "multiply" : "add",
+      [](Descriptor& descriptor, Index batch) { return parse(kMultiplies, descriptor, batch); },
+      edges};
+  return kOp;
+}
+
+template struct BinaryOp<false>;
+template struct BinaryOp<true>;
+
+}  // namespace kg

@@ -1,0 +1,118 @@
+#include <fmt/format.h>
+
+#include <numbers>
+
+#include "kernels/ops/elementwise.h"
+#include "kernels/real_problem.h"
+#include "kernels/sweep.h"
+
+namespace kg {
+namespace {
+
+struct Curve {
+  double value;
+  double sensitivity = 0;  // x f'(x), by which a rounding of the argument shows.
+  // The size of what an approximation, or the usual formula, is accurate relative to.
+  double height = 0;
+};
+
+double logistic(double x) { return 1 / (1 + std::exp(-x)); }
+
+// Past 8 every formula gives x or 0.
+double gate_height(double x) { return std::min(std::abs(x), 8.0) / 2; }
+
+Curve curve_at(UnaryKind kind, double x) {
+  using enum UnaryKind;
+  if (kind == sigmoid) return {logistic(x), x * logistic(x) * logistic(-x), 0.5};
+  if (kind == tanh) return {std::tanh(x), 0, 1};
+  if (kind == silu) return {x * logistic(x), x * x * logistic(x) * logistic(-x), gate_height(x)};
+  if (kind == gelu) return {x / 2 * std::erfc(-x / std::numbers::sqrt2), 0, gate_height(x)};
+  if (kind == gelu_tanh) {
+    return {x * logistic(2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi *
+                         (x + 0.044715 * x * x * x)),
+            0, gate_height(x)};
+  }
+  return {kind == relu && x < 0 ? 0 : x};
+}
+
+class UnaryProblem final : public RealProblem {
+ public:
+  UnaryProblem(UnaryKind kind, Index count) : kind_(kind), shape_{count} {}
+
+  std::string text() const override { return std::to_string(shape_.count); }
+  const void* shape() const override { return &shape_; }
+  Signature signature(const Numerics& numerics) const override {
+    return {{{"x", numerics.input, {shape_.count}}}, {"y", numerics.output, {shape_.count}}};
+  }
+  std::vector<std::string> simpler() const override {
+    return smaller_shapes({shape_.count}, sizes_text);
+  }
+
+ private:
+  std::vector<Probe> float_probes() const override {
+    return {{"normal", true}, {"wide", true}, {"every_magnitude"}, {"non_finite"}};
+  }
+
+  double value(const Draw& draw, std::size_t input, const Random& random, Index i) const override {
+    if (draw.probe != "wide") return RealProblem::value(draw, input, random, i);
+    return random.normal(i) * std::array{0.01, 0.3, 3.0, 30.0}.at(random.between(~i, 0, 3));
+  }
+
+  Expectation expect(const Reals& inputs, const Arithmetic& arithmetic) const override {
+    using enum UnaryKind;
+    const double u = unit_roundoff(arithmetic.accumulator) + narrowing_roundoff(arithmetic);
+    const double declared = arithmetic.function_error / 2;
+    const bool is_gate = kind_ == silu || kind_ == gelu || kind_ == gelu_tanh;
+    // 1 + erf cancels for negative x, and everyone computes it so.
+    const double of_height = declared + (kind_ == gelu || kind_ == gelu_tanh ? u : 0);
+    const double of_value = kind_ == relu ? 0 : kind_ >= quantize ? u / 2 : 2 * u + declared;
+    Expectation expected;
+    for (const double x : inputs[0]) {
+      const Curve curve = curve_at(kind_, x);
+      const double sensitivity = std::isfinite(curve.sensitivity) ? std::abs(curve.sensitivity) : 0;
+      // A gate that underflows is still multiplied by x.
+      const double underflow = is_gate ? std::min(std::abs(x), 128.0) * 0x1p-126 : 0;
+      add_output(
+          curve.value,
+          of_value * std::abs(curve.value) + u * sensitivity + of_height * curve.height + underflow,
+          std::isfinite(x), arithmetic, expected);
+      // The textbook formulas give NaN at -Inf, and x (1 + erf) overflows before it is halved.
+      const bool overflows =
+          kind_ >= gelu && is_gate && std::isfinite(x) && x > traits(f32).highest / 2;
+      if ((is_gate && x == -HUGE_VAL) || overflows) expected.sigmas.back() = kUnspecified;
+    }
+    return expected;
+  }
+
+  UnaryKind kind_;
+  UnaryShape shape_;
+};
+
+std::vector<std::string> edges(std::uint64_t seed) {
+  Levels counts = varied(around_powers_of_two(128, 16384), seed);
+  for (Index count = 1; count <= 70; ++count) counts.push_back(count);
+  counts.push_back(65536 + Random(seed).between(0, 1, 63));
+  std::vector<std::string> texts;
+  for (const Index count : counts) texts.push_back(std::to_string(count));
+  return texts;
+}
+
+template <UnaryKind kKind>
+std::unique_ptr<Problem> parse(Descriptor& descriptor, Index batch) {
+  std::vector<Index> sizes = parse_sizes(descriptor.body(), "each size");
+  if (batch != 0 && sizes.size() > 1) sizes.front() = batch;
+  return std::make_unique<UnaryProblem>(
+      kKind, parse_integer(std::to_string(product(sizes)), "the number of elements"));
+}
+
+}  // namespace
+
+const Op& unary_op(UnaryKind kind) {
+  static constexpr auto kOps = []<std::size_t... kKinds>(std::index_sequence<kKinds...>) {
+    return std::array{
+        Op{names_of(UnaryKind{})[kKinds], parse<static_cast<UnaryKind>(kKinds)>, edges}...};
+  }(std::make_index_sequence<names_of(UnaryKind{}).size()>());
+  return kOps.at(static_cast<std::size_t>(kind));
+}
+
+}  // namespace kg

@@ -1,5 +1,8 @@
 #include "accuracy/thread_pool.h"
 
+#include <pthread.h>
+#include <sched.h>
+
 #include <atomic>
 #include <deque>
 #include <exception>
@@ -19,6 +22,16 @@ class Helper {
   void start(std::function<void()> job) {
     job_ = std::move(job);
     set_busy(1);
+  }
+
+  // Left alone, a helper that was started or woken on the caller's core can stay there for longer
+  // than a measurement takes, and the two then work in turns.
+  void keep_off(int core) {
+    if (std::exchange(avoided_core_, core) == core) return;
+    cpu_set_t others{};
+    sched_getaffinity(0, sizeof others, &others);
+    if (CPU_COUNT(&others) > 1) CPU_CLR(core, &others);
+    pthread_setaffinity_np(thread_.native_handle(), sizeof others, &others);
   }
 
   std::exception_ptr finish() {
@@ -49,6 +62,7 @@ class Helper {
     }
   }
 
+  int avoided_core_ = -1;
   std::atomic<int> busy_ = 0;
   std::function<void()> job_;
   std::exception_ptr error_;
@@ -70,6 +84,7 @@ void run_in_parallel(int threads, Index tasks, const std::function<void(Index, i
 
   while (std::ssize(helpers) < used - 1) helpers.emplace_back();
   for (int thread = 1; thread < used; ++thread) {
+    helpers[thread - 1].keep_off(sched_getcpu());
     helpers[thread - 1].start([&share, thread] { share(thread); });
   }
   std::exception_ptr error;

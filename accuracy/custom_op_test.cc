@@ -83,7 +83,7 @@ TEST(CustomOp, TheGenericLimitCatchesSmallFaults) {
       dot([](float x, float w, Index i) { return i == 1024 ? 0 : x * w; }), map<kGelu>([](float x) {
         return x / 2 * (1 + std::tanh(0.7978846F * (x + 0.044715F * x * x * x)));
       }),
-      map<kLog>([](float x) { return std::log2(x) * 0.69314F; })};
+      map<kLog>([](float x) { return std::log2(x) * (std::numbers::ln2_v<float> - 7e-6F); })};
   for (const AnyVariant& variant : faulty) {
     EXPECT_THAT(zoo::first_failure(variant, 0), testing::StartsWith("wrong_value"));
   }

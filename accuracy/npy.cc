@@ -102,8 +102,8 @@ Array read_npy(const std::filesystem::path& path) {
   if (!start.starts_with(kMagic)) reader.refuse("not a .npy file");
   const std::string digits = reader.take(start[kMagic.size()] == 1 ? 2 : 4);
   Index length = 0;
-  for (auto digit = digits.rbegin(); digit != digits.rend(); ++digit)
-    length = length * 256 + static_cast<unsigned char>(*digit);
+  for (std::size_t i = 0; i < digits.size(); ++i)
+    length += Index{static_cast<unsigned char>(digits[i])} << (8 * i);
   if (length > kLongestHeader)
     reader.refuse(fmt::format("a header has at most {} bytes", kLongestHeader));
   const std::string header = reader.take(length);

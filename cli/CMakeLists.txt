@@ -32,7 +32,7 @@ foreach(seed RANGE 1 3)
   add_full_run(Seed${seed} --seed ${seed} --workload edges --suite $<TARGET_FILE:kernelgate-cpu>)
 endforeach()
 add_full_run(Networks --workload resnet50 --workload mobilenet --workload unet --workload bert)
-add_full_run(Huge --workload huge --variant "avx2|neon|eigen")
+add_full_run(Huge --workload huge --variant "^(f32|int8)_(avx2|neon|eigen)$")
 
 add_test(NAME Full.Slurm CONFIGURATIONS full
   COMMAND bash ${PROJECT_SOURCE_DIR}/ci/slurm/slurm_test.sh $<TARGET_FILE_DIR:kernelgate>)

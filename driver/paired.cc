@@ -36,8 +36,8 @@ class Duel {
   void run(const std::function<TimeChange(const NextPair&, double)>& test) {
     try {
       if (!contest_) contest_.emplace(rig_, choose_sides());
-      const TimeChange change =
-          test([this] { return next_pair(); }, slowdown_threshold(plan_, record_.id()));
+      const TimeChange change = test([this, &contest = *contest_] { return next_pair(contest); },
+                                     slowdown_threshold(plan_, record_.id()));
       set_time(record_, head_ns_, median(contest_->sides()[1].prepare_ns));
       record_.paired = {change, base_.name, rounded(median(head_ns_) / change.ratio, 5)};
     } catch (const SideFailed& failed) {
@@ -74,8 +74,8 @@ class Duel {
     return {sides[median(gains[0]) < 0 ? 2 : 0], sides[median(gains[1]) < 0 ? 3 : 1]};
   }
 
-  Pair next_pair() {
-    const Round round = contest_.value().round();
+  Pair next_pair(Contest& contest) {
+    const Round round = contest.round();
     head_ns_.push_back(round.nanoseconds(1));
     return round.pair(0, 1);
   }

@@ -119,11 +119,8 @@ class Indexer {
         return;
       }
       unread_.erase(file);
-      RunDigest run{
-          std::string(row[0]), std::string(row[2]), std::string(row[3]), std::string(row[4]),
-          std::atoll(
-              std::string(row[5])
-                  .c_str())};  // NOLINT(cert-err34-c,bugprone-unchecked-string-to-number-conversion)
+      RunDigest run{std::string(row[0]), std::string(row[2]), std::string(row[3]),
+                    std::string(row[4]), std::strtoll(std::string(row[5]).c_str(), nullptr, 10)};
       run.samples.resize(row[7].size() / sizeof(Sample));
       std::ranges::copy(row[7].substr(0, bytes_of(run.samples).size()),
                         reinterpret_cast<char*>(run.samples.data()));

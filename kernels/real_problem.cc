@@ -29,6 +29,23 @@ double any_value(Format format, const Random& random, Index i) {
                          : to_double(BFloat16{static_cast<std::uint16_t>(bits)});
 }
 
+Affine any_affine(Format format, bool ties, const Random& random) {
+  const float scale = ties ? kTieScale : static_cast<float>((1 + random.uniform(0)) / 32);
+  if (format == s32) return {scale, 0};
+  const Index offset = 2 * random.between(1, 1, 20) * (2 * random.between(2, 0, 1) - 1);
+  return {scale, static_cast<int>(integer_range(format).middle() + offset)};
+}
+
+double stored_value(Format format, bool ties, bool extreme, const Random& random, Index i) {
+  if (ties && (!is_integer(format) || format == s32))
+    return static_cast<double>(random.between(i, -99, 99)) * (format == s32 ? 1 : kTieScale);
+  if (!is_integer(format)) return random.normal(i);
+  const IntegerRange range = integer_range(format, format == s32 ? 22 : 8);
+  if (extreme && random.uniform(~i) < 0.5)
+    return static_cast<double>(random.sign(i) < 0 ? range.lowest : range.highest);
+  return static_cast<double>(random.between(i, range.lowest, range.highest));
+}
+
 }  // namespace
 
 void add_output(double value, double sigma, bool inputs_are_finite, const Arithmetic& arithmetic,
@@ -85,24 +102,13 @@ Inputs RealProblem::draw_quantized(const Draw& draw) const {
   Inputs inputs;
   for (std::size_t which = 0; which < draw.signature.inputs.size(); ++which) {
     const Format format = draw.signature.inputs[which].format;
-    const IntegerRange range = integer_range(format, format == s32 ? 22 : 8);
-    const Random random = draw.random.fork("scales").fork(static_cast<Index>(which));
     if (which < 2 && is_integer(format)) {
-      set_affine(inputs.quantization, which,
-                 {ties ? kTieScale : static_cast<float>((1 + random.uniform(0)) / 32),
-                  format == s32
-                      ? 0
-                      : static_cast<int>(range.middle() + 2 * random.between(1, 1, 20) *
-                                                              (2 * random.between(2, 0, 1) - 1))});
+      set_affine(
+          inputs.quantization, which,
+          any_affine(format, ties, draw.random.fork("scales").fork(static_cast<Index>(which))));
     }
-    inputs.tensors.push_back(draw.tensor(which, [&](const Random& stream, Index i) -> double {
-      if (ties && (!is_integer(format) || format == s32))
-        return static_cast<double>(stream.between(i, -99, 99)) * (format == s32 ? 1 : kTieScale);
-      if (!is_integer(format)) return stream.normal(i);
-      const bool is_end = extreme && stream.uniform(~i) < 0.5;
-      return static_cast<double>(!is_end ? stream.between(i, range.lowest, range.highest)
-                                 : stream.sign(i) < 0 ? range.lowest
-                                                      : range.highest);
+    inputs.tensors.push_back(draw.tensor(which, [&](const Random& stream, Index i) {
+      return stored_value(format, ties, extreme, stream, i);
     }));
   }
   cover_output(draw.numerics, extreme ? 0.3 : 1, inputs);

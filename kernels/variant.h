@@ -36,7 +36,7 @@ struct Variant {
   using Shape = typename OpType::Shape;
   using Args = typename OpType::template Args<Input, Weights, Output>;
   using Run = std::function<void(const Args&)>;
-  static_assert(sizeof(Args) > 0);  // So that the op checks the types here.
+  static_assert(std::is_destructible_v<Args>);  // So that the op checks the types here.
 
   std::string name = {};
   Target target = any_cpu;

@@ -96,13 +96,14 @@ std::string times(std::optional<double> ratio) {
 std::string problem_table(const std::vector<Standing>& problem) {
   Table table({" ", "variant", ">time", ">+-", ">vs peer", ">roofline", ">SNR", ">prepare"});
   for (const auto& [record, speed_up, unbeaten] : problem) {
+    const std::optional<double> snr = record->snr_db;
     table.add({unbeaten ? "*" : "", record->variant, time_text(time_of(*record)),
                fmt::format("{:.1f}%", 100 * record->time_margin),
                record->peer ? "peer" : times(speed_up),
                record->roofline_ns > 0
                    ? fmt::format("{:.0f}%", 100 * record->roofline_ns / time_of(*record))
                    : "-",
-               record->snr_db ? fmt::format("{:.1f} dB", *record->snr_db) : "-",
+               snr ? fmt::format("{:.1f} dB", *snr) : "-",
                record->prepare_ns > 0 ? time_text(record->prepare_ns) : "-"});
   }
   const Record& first = *problem.front().record;

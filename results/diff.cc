@@ -95,7 +95,7 @@ void compare_time(CaseDiff& one, bool use_paired, std::size_t cases, const DiffO
     one.base_ns = one.base->time_ns;
     blocks &= margin.has_value();
     // It is past the limit that the user set, and nothing shows that to be chance.
-    if (blocks && one.time->timing == Timing::inconclusive && one.time->ratio > *margin) {
+    if (margin && blocks && one.time->timing == Timing::inconclusive && one.time->ratio > *margin) {
       one.outcome = worse_of(one.outcome, Outcome::incomplete);
     }
   }

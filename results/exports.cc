@@ -126,6 +126,8 @@ std::string csv_table(const Diff& diff, const Run& head) {
   for (const CaseDiff& one : diff.cases) {
     const Record& named = one.record();
     const Record measured = one.head != nullptr ? *one.head : Record{};
+    const std::string accuracy(one.accuracy ? name_of(*one.accuracy) : "");
+    const std::string timing(one.time ? name_of(one.time->timing) : "");
     std::vector<std::string> cells;
     for (const std::string& cell : {head.commit, one.id, named.op, named.variant, named.problem,
                                     named.name, named.workload, named.precision})
@@ -137,10 +139,8 @@ std::string csv_table(const Diff& diff, const Run& head) {
          csv_text(measured.reason), csv_number(measured.time_ns), csv_number(measured.prepare_ns),
          csv_number(measured.roofline_ns), csv_number(measured.operations),
          csv_number(measured.bytes), csv_number(measured.snr_db),
-         measured.figures.empty() ? "" : fmt::format("{}", measured.worst_z()),
-         std::string(one.accuracy ? name_of(*one.accuracy) : ""),
-         std::string(one.time ? name_of(one.time->timing) : ""), csv_number(one.time_ratio()),
-         std::string(name_of(one.outcome))});
+         measured.figures.empty() ? "" : fmt::format("{}", measured.worst_z()), accuracy, timing,
+         csv_number(one.time_ratio()), std::string(name_of(one.outcome))});
     text += fmt::format("{}\r\n", fmt::join(cells, ","));
   }
   return text;

@@ -16,7 +16,7 @@ std::optional<Finding> finding_of(const CaseDiff& one) {
   const bool is_peers_gap =
       one.record().peer && (one.accuracy == Accuracy::added || one.accuracy == Accuracy::missing);
   if (one.accuracy && one.accuracy != Accuracy::same &&
-      !(is_peers_gap && one.outcome == Outcome::pass)) {
+      (!is_peers_gap || one.outcome != Outcome::pass)) {
     add(name_of(*one.accuracy), one.detail);
   }
   if (one.time && is_timing_news(one)) add(name_of(one.time->timing), timing_detail(one));

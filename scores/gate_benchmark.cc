@@ -195,7 +195,8 @@ class Score {
       std::vector<double> ratios;
       ratios.reserve(row.measurements.size());
       for (const Measurement& one : row.measurements) ratios.push_back(one.head / one.base);
-      count(*record, *row.test.p < 0.05 && median(ratios) > 1 ? Timing::slower : Timing::same,
+      count(*record,
+            row.test.p.value_or(1) < 0.05 && median(ratios) > 1 ? Timing::slower : Timing::same,
             median(ratios));
     }
   }

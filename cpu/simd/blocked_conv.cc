@@ -16,14 +16,13 @@ constexpr Index kMostStride = 32, kMostExtent = 128;
 struct BlockedAxis {
   Axis old, dense;
   bool transposed;
-  Index size, first;
+  Index size, first = 0;
 
   BlockedAxis(const Axis& axis, bool is_transposed, Index steps)
       : old(axis),
         dense(axis),
         transposed(is_transposed),
-        size(is_transposed ? steps * axis.stride : steps),
-        first(0) {
+        size(is_transposed ? steps * axis.stride : steps) {
     dense.dilation = 1;
     dense.stride = transposed ? steps : steps * axis.stride;
     dense.kernel = (steps - 1) * axis.stride + axis.extent();

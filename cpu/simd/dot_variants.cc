@@ -32,30 +32,38 @@ Runner<Input> plan(const std::vector<Build<Input>>& builds, const Args& args, Co
   return [product](const Input* input, Input* output) { product->run(input, output); };
 }
 
+// One pixel's block of four channels, of which the last block may have fewer.
+template <bool kToBlocks, class T>
+void move_block(const T* from, T* to, Index dense, Index blocked, Index channels_left) {
+  const T* const source = from + (kToBlocks ? dense : blocked);
+  T* const target = to + (kToBlocks ? blocked : dense);
+  if (channels_left >= 4) {
+    std::memcpy(target, source, 4 * sizeof(T));
+    return;
+  }
+  std::copy_n(source, channels_left, target);
+  if (kToBlocks) std::fill(target + channels_left, target + 4, T{});
+}
+
 // Between [image, pixel, channel] and [image, channel / 4, pixel, 4], a few pixels at a time.
 template <bool kToBlocks, class T>
 void rearrange(const T* from, T* to, Index images, Index pixels, Index channels, Context& context) {
   constexpr Index kPixels = 16;
   const Index strips = divide_up(pixels, kPixels);
-  in_parts(context, images * strips, kGrain / (kPixels * channels),
-           [=](Index first, Index end, int) {
-             for (Index strip = first; strip < end; ++strip) {
-               const Index image = strip / strips;
-               const Index start = strip % strips * kPixels;
-               for (Index c = 0; c < channels; c += 4) {
-                 for (Index pixel = start; pixel < std::min(start + kPixels, pixels); ++pixel) {
-                   const Index dense = (image * pixels + pixel) * channels + c;
-                   const Index blocked = (image * round_up(channels, 4) + c) * pixels + 4 * pixel;
-                   T* const target = to + (kToBlocks ? blocked : dense);
-                   const T* const source = from + (kToBlocks ? dense : blocked);
-                   c + 4 <= channels ? std::memcpy(target, source, 4 * sizeof(T))
-                                     : std::memcpy(target, source, (channels - c) * sizeof(T));
-                   if (kToBlocks && c + 4 > channels)
-                     std::fill(target + channels - c, target + 4, T{});
-                 }
-               }
-             }
-           });
+  const auto move_strips = [=](Index first, Index end, int) {
+    for (Index strip = first; strip < end; ++strip) {
+      const Index image = strip / strips;
+      const Index start = strip % strips * kPixels;
+      for (Index c = 0; c < channels; c += 4) {
+        for (Index pixel = start; pixel < std::min(start + kPixels, pixels); ++pixel) {
+          move_block<kToBlocks>(from, to, (image * pixels + pixel) * channels + c,
+                                (image * round_up(channels, 4) + c) * pixels + 4 * pixel,
+                                channels - c);
+        }
+      }
+    }
+  };
+  in_parts(context, images * strips, kGrain / (kPixels * channels), move_strips);
 }
 
 template <class Input>

@@ -18,7 +18,7 @@ struct Span {
   Index start, count, step;
 };
 
-HWY_INLINE Span span_of(const Axis& axis, Index output, Index pitch) {
+[[maybe_unused]] HWY_INLINE Span span_of(const Axis& axis, Index output, Index pitch) {
   const Index origin = output * axis.stride - axis.pad;
   Index first = 0;
   Index end = axis.kernel;

@@ -14,13 +14,13 @@ HWY_BEFORE_NAMESPACE();
 namespace kg::simd::HWY_NAMESPACE {
 namespace {
 
-HWY_INLINE V sigmoid(V x) {
+[[maybe_unused]] HWY_INLINE V sigmoid(V x) {
   const V small = exp_of_negative(hn::Neg(hn::Abs(x)));
   return hn::Div(hn::IfThenElse(hn::Lt(x, splat(0)), small, splat(1)), hn::Add(small, splat(1)));
 }
 
 // Near zero the quotient cancels, and the series takes over.
-HWY_INLINE V tanh(V x) {
+[[maybe_unused]] HWY_INLINE V tanh(V x) {
   const V size = hn::Abs(x);
   const V small = exp_of_negative(hn::Mul(size, splat(-2)));
   const V square = hn::Mul(x, x);
@@ -44,7 +44,7 @@ HWY_INLINE V look_up(const std::array<float, GeluTable::kPieces>& row, VI piece)
 }
 
 // max(x, 0) - |x| tail(|x|)
-HWY_INLINE V gelu(V x, const GeluTable& table) {
+[[maybe_unused]] HWY_INLINE V gelu(V x, const GeluTable& table) {
   const V size = hn::Min(hn::Abs(x), splat((GeluTable::kPieces - 1) * GeluTable::kWidth));
   const V shifted = hn::MulAdd(size, splat(1 / GeluTable::kWidth), splat(kRounder));
   const VI piece = hn::And(hn::BitCast(DI(), shifted), hn::Set(DI(), GeluTable::kPieces - 1));

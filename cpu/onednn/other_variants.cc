@@ -137,7 +137,7 @@ auto pool() {
       return "oneDNN pads with 0, not with the zero point";
     for (const Axis& axis : s.axes()) {
       if (std::max(axis.pad, s.trailing_pad(axis)) >= axis.extent() ||
-          (axis.dilation > 1 && axis.in < axis.extent())) {
+          (axis.dilation > 1 && axis.in < std::max(axis.extent(), axis.dilation))) {
         return "oneDNN takes no window that could lie wholly in padding";
       }
     }

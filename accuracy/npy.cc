@@ -9,6 +9,7 @@
 #include <regex>
 #include <sstream>
 #include <stdexcept>
+
 #include "kernels/error.h"
 
 namespace kg {

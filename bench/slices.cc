@@ -3,8 +3,8 @@
 #include <benchmark/benchmark.h>
 
 #include <ctime>
-
 #include <random>
+
 #include "accuracy/judge.h"
 #include "bench/timing.h"
 

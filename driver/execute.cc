@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
-#include <cmath>
 #include "driver/checking.h"
 #include "driver/completeness.h"
 #include "driver/failures.h"

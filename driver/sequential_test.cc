@@ -2,9 +2,9 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cmath>
 
-#include <algorithm>
 #include "kernels/random.h"
 
 namespace kg {

@@ -6,8 +6,8 @@
 #include <random>
 #include <regex>
 #include <thread>
-
 #include <utility>
+
 #include "history/store.h"
 #include "kernels/error.h"
 #include "results/file.h"

@@ -1,9 +1,9 @@
 #include "history/history.h"
 
 #include <algorithm>
-
 #include <functional>
 #include <utility>
+
 #include "results/statistics.h"
 
 namespace kg {

@@ -8,8 +8,8 @@
 #include <cstring>
 #include <future>
 #include <set>
-
 #include <variant>
+
 #include "driver/host.h"
 #include "driver/progress.h"
 #include "history/store.h"

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <cmath>
-
 #include <utility>
+
 #include "kernels/hash.h"
 
 namespace kg {

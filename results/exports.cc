@@ -4,8 +4,8 @@
 #include <fmt/ranges.h>
 
 #include <cctype>
-
 #include <map>
+
 #include "results/json.h"
 #include "results/table.h"
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <map>
-
 #include <utility>
+
 #include "kernels/error.h"
 
 namespace kg {

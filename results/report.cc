@@ -4,10 +4,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
 
-#include <cmath>
 #include "results/summary.h"
 #include "results/table.h"
 

@@ -1,9 +1,9 @@
 #include "cpu/simd/blocked_conv.h"
 
+#include <cmath>
 #include <cstring>
 #include <memory>
 
-#include <cmath>
 #include "cpu/simd/loops.h"
 #include "cpu/simd/packed_product.h"
 

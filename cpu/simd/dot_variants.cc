@@ -1,8 +1,8 @@
 // Matmul, conv and deconv on Highway, for each type and instruction set.
 #include <cstring>
 #include <memory>
-
 #include <ranges>
+
 #include "cpu/simd/blocked_conv.h"
 #include "cpu/simd/instruction_sets.h"
 #include "cpu/simd/loops.h"

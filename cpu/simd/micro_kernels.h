@@ -2,9 +2,9 @@
 // the values of one row that a lane multiplies at once.
 #pragma once
 #include <cstdint>
+#include <limits>
 #include <vector>
 
-#include <limits>
 #include "kernels/dot/lowering.h"
 #include "kernels/target.h"
 
@@ -84,7 +84,8 @@ struct MicroKernels {
   void (*dense)(const Block<Input>&);
   // For segments of `taps` at this stride, on lines of `width` outputs. It may be null, but not for
   // a single tap at 1.
-  SlidingKernel<Input> (*sliding)(Index taps, Index stride, bool grouped, Index width);
+  SlidingKernel<Input> (*sliding)(Index taps, Index stride, bool grouped, Index width,
+                                  Index channels);
 };
 
 template <class Input>

@@ -170,14 +170,15 @@ SlidingKernel<Input> strips_of() {
 }
 
 template <class Input, int kTaps, int kStride, bool kGrouped>
-SlidingKernel<Input> sliding_on(Index width) {
+SlidingKernel<Input> sliding_on(Index width, Index channels) {
   constexpr bool kHasOneVector = kGrouped || !std::is_integral_v<Input>;
   if constexpr (kLanes < 16) {
     return strips_of<Input, kTaps, kStride, kGrouped, kHasOneVector ? 7 : 4>();
   } else {
-    // A longer strip loads its weights half as often, which a long segment needs.
+    // A longer strip loads its weights half as often, which a long segment needs. But pixels
+    // that lie far apart fall in few sets of L1.
     if constexpr (kHasOneVector && !kGrouped && kTaps > 1) {
-      if ((width + 13) / 14 * 12 <= (width + 6) / 7 * 7)
+      if ((kTaps > 3 || channels * kStride < 256) && (width + 13) / 14 * 12 <= (width + 6) / 7 * 7)
         return strips_of<Input, kTaps, kStride, kGrouped, 14>();
     }
     // Images are most often a multiple of 7 or of 8 wide.
@@ -187,24 +188,27 @@ SlidingKernel<Input> sliding_on(Index width) {
 }
 
 template <class Input>
-SlidingKernel<Input> sliding(Index taps, Index stride, bool grouped, Index width) {
+SlidingKernel<Input> sliding(Index taps, Index stride, bool grouped, Index width, Index channels) {
   const auto is = [&](Index some_taps, Index some_stride) {
     return taps == some_taps && stride == some_stride;
   };
   if (is(1, 1))
-    return (grouped ? sliding_on<Input, 1, 1, true> : sliding_on<Input, 1, 1, false>)(width);
+    return (grouped ? sliding_on<Input, 1, 1, true> : sliding_on<Input, 1, 1, false>)(width,
+                                                                                      channels);
   if (is(3, 1))
-    return (grouped ? sliding_on<Input, 3, 1, true> : sliding_on<Input, 3, 1, false>)(width);
+    return (grouped ? sliding_on<Input, 3, 1, true> : sliding_on<Input, 3, 1, false>)(width,
+                                                                                      channels);
   if (is(3, 2))
-    return (grouped ? sliding_on<Input, 3, 2, true> : sliding_on<Input, 3, 2, false>)(width);
+    return (grouped ? sliding_on<Input, 3, 2, true> : sliding_on<Input, 3, 2, false>)(width,
+                                                                                      channels);
   if (grouped) return {};
   // As single taps, 2 x 2 is one quad.
   if constexpr (!std::is_integral_v<Input>) {
-    if (is(2, 1)) return sliding_on<Input, 2, 1, false>(width);
+    if (is(2, 1)) return sliding_on<Input, 2, 1, false>(width, channels);
   }
-  if (is(5, 1)) return sliding_on<Input, 5, 1, false>(width);
-  if (is(5, 2)) return sliding_on<Input, 5, 2, false>(width);
-  return is(7, 1) ? sliding_on<Input, 7, 1, false>(width) : SlidingKernel<Input>();
+  if (is(5, 1)) return sliding_on<Input, 5, 1, false>(width, channels);
+  if (is(5, 2)) return sliding_on<Input, 5, 2, false>(width, channels);
+  return is(7, 1) ? sliding_on<Input, 7, 1, false>(width, channels) : SlidingKernel<Input>();
 }
 
 }  // namespace kg::simd::HWY_NAMESPACE

@@ -3,8 +3,8 @@
 #include <bit>
 #include <cstring>
 #include <memory>
-
 #include <set>
+
 #include "cpu/simd/loops.h"
 
 namespace kg::simd {
@@ -86,9 +86,9 @@ class SlidingConv {
     const bool is_dense =
         !across.empty() && across.back().input - across.front().input + 1 == std::ssize(across);
     auto kernel = kernels_.sliding(is_dense ? std::ssize(across) : 0, phases[2].in_step, group_ > 1,
-                                   phases[2].count);
+                                   phases[2].count, s_.in_channels);
     const Index taps = kernel.run != nullptr ? std::ssize(across) : 1;
-    if (taps == 1) kernel = kernels_.sliding(1, 1, group_ > 1, phases[2].count);
+    if (taps == 1) kernel = kernels_.sliding(1, 1, group_ > 1, phases[2].count, s_.in_channels);
 
     std::vector<Segment> segments;
     for (const Product::Tap& d : phases[0].taps) {

@@ -1,8 +1,8 @@
 #include "kernels/ops/conv.h"
 
+#include <cmath>
 #include <stdexcept>
 
-#include <cmath>
 #include "kernels/dot/problem.h"
 #include "kernels/given.h"
 #include "kernels/ops/conv_edges.h"

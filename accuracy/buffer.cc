@@ -9,6 +9,7 @@ namespace kg {
 namespace {
 
 constexpr Index kCanaryBytes = 256;
+constexpr Index kWidestCanary = 32 * kCanaryBytes;
 
 bool holds_only(std::span<const std::byte> bytes, std::byte value) {
   return bytes.empty() ||
@@ -22,32 +23,38 @@ Buffer::Buffer(Device& device, Index bytes, Placement placement, const Needs& ne
     : device_(&device), size_(bytes), canary_(canary) {
   const Index margins = placement == Placement::timed ? 0 : 2 * kCanaryBytes + needs.alignment;
   region_ = device.allocate(bytes + needs.over_read + margins, placement == Placement::timed);
-  if (placement == Placement::offset) before_ = kCanaryBytes + needs.alignment;
+  if (placement == Placement::offset) start_ = kCanaryBytes + needs.alignment;
   if (placement == Placement::at_end) {
-    before_ = (region_.bytes - bytes - needs.over_read) / needs.alignment * needs.alignment;
+    start_ = (region_.bytes - bytes - needs.over_read) / needs.alignment * needs.alignment;
   }
-  after_ = std::min(region_.bytes - before_ - bytes, 32 * kCanaryBytes);
-  device.fill(region_.start.get(), canary, before_);
+  before_ = std::min(start_, kWidestCanary);
+  after_ = std::min(region_.bytes - start_ - bytes, kWidestCanary);
+  device.fill(data() - before_, canary, before_);
   device.fill(data() + bytes, canary, after_);
 }
 
 std::span<const std::byte> Buffer::read(Index first, Index bytes,
                                         std::vector<std::byte>& spare) const {
-  const std::byte* start = region_.start.get() + first;
+  const std::byte* start = data() + first;
   if (device_->is_host()) return {start, start + bytes};
   spare.resize(bytes);
   device_->download(spare.data(), start, bytes);
   return spare;
 }
 
+bool Buffer::holds(std::byte value) const {
+  std::vector<std::byte> spare;
+  return holds_only(read(spare), value);
+}
+
 std::string Buffer::trespass() const {
   const auto changed = [&](std::byte byte) { return byte != canary_; };
   std::vector<std::byte> spare;
-  if (const auto after = read(before_ + size_, after_, spare); !holds_only(after, canary_)) {
+  if (const auto after = read(size_, after_, spare); !holds_only(after, canary_)) {
     return fmt::format("up to {} bytes past the end of",
                        after.rend() - std::find_if(after.rbegin(), after.rend(), changed));
   }
-  if (const auto before = read(0, before_, spare); !holds_only(before, canary_)) {
+  if (const auto before = read(-before_, before_, spare); !holds_only(before, canary_)) {
     return fmt::format("up to {} bytes before the start of",
                        before.end() - std::ranges::find_if(before, changed));
   }

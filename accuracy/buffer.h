@@ -20,7 +20,7 @@ class Buffer {
   // Canaries hold `canary`; the contents are unspecified.
   Buffer(Device& device, Index bytes, Placement placement, const Needs& needs, std::byte canary);
 
-  std::byte* data() const { return region_.start.get() + before_; }
+  std::byte* data() const { return region_.start.get() + start_; }
   Index size() const { return size_; }
   std::byte canary() const { return canary_; }
 
@@ -30,8 +30,9 @@ class Buffer {
   }
   // In place on the host; otherwise copied into `spare`.
   std::span<const std::byte> read(std::vector<std::byte>& spare) const {
-    return read(before_, size_, spare);
+    return read(0, size_, spare);
   }
+  bool holds(std::byte value) const;
 
   // Where a canary was overwritten, such as "4 bytes past the end of"; empty if nowhere.
   std::string trespass() const;
@@ -41,7 +42,7 @@ class Buffer {
 
   Device* device_;
   Region region_;
-  Index size_;
+  Index start_ = 0, size_;
   Index before_ = 0, after_ = 0;  // Canary bytes.
   std::byte canary_;
 };

@@ -61,7 +61,11 @@ class CaseCheck {
     was_right_ = judgement.failures.empty();
     report_all(judgement.failures);
     report_all(stage.damage());
-    if (with_guards) guard_repeats(stage);
+    if (with_guards) {
+      guard_repeats(stage);
+      if (std::string misuse = stage.stream_misuse(); !misuse.empty())
+        report({.kind = FailureKind::wrong_stream, .message = std::move(misuse)});
+    }
     return stage.used_threads();
   }
 
@@ -219,6 +223,8 @@ std::optional<Failure> failure_from(const std::function<void()>& work) {
   try {
     work();
     return std::nullopt;
+  } catch (const DeviceLost&) {
+    throw;
   } catch (const std::bad_alloc&) {
     return Failure{.kind = FailureKind::out_of_memory, .message = "ran out of memory"};
   } catch (const std::exception& error) {

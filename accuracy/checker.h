@@ -46,7 +46,7 @@ std::vector<Checked> check(const Problem& problem, std::span<const Candidate> ca
 std::vector<Failure> inspect(Stage& stage, const Trial& trial, const Operand& output,
                              const Arithmetic& arithmetic);
 
-// The failure for whatever `work` throws.
+// The failure for whatever `work` throws, apart from DeviceLost: nothing can run after that.
 std::optional<Failure> failure_from(const std::function<void()>& work);
 
 }  // namespace kg

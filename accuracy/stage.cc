@@ -58,8 +58,8 @@ Stage::Stage(const AnyVariant& variant, const Problem& problem, const Inputs& in
   }
   all.output = operands_.emplace_back(place(signature.output, kOutputCanary)).buffer.data();
   keeping_fp_state([&] {
-    const double seconds =
-        host_device().time([&] { call_ = variant.bind(problem, constants, all, *this); }, 1);
+    const auto bind = [&] { call_ = variant.bind(problem, constants, all, *this); };
+    const double seconds = host_device().time([&] { device_.call(bind); }, 1);
     if (variant.prepares) prepare_seconds_ = seconds;
   });
   prepared_workspaces_ = workspaces_.size();
@@ -100,10 +100,14 @@ void Stage::keeping_fp_state(const std::function<void()>& work) {
   changed_fp_state_ |= fp_controls(before) != fp_controls(after);
 }
 
-void Stage::run(std::byte poison) {
+void Stage::spoil(std::byte poison) {
   poison_ = poison;
   operands_.back().buffer.fill(poison);
   for (const Buffer& workspace : workspaces_) workspace.fill(poison);
+}
+
+void Stage::run(std::byte poison) {
+  spoil(poison);
   const PoisonedHeap heap(poison);
   keeping_fp_state([&] { device_.call(call_); });
 }
@@ -127,6 +131,18 @@ void Stage::run_on_other_data() {
   }
   run();
   for (const std::size_t i : changed) upload(operands_[i], inputs_.tensors[i].view().bytes());
+}
+
+std::string Stage::stream_misuse() {
+  if (device_.is_host()) return "";
+  spoil(kOtherPoison);
+  std::string misuse = device_.call_without_stream(call_);
+  const auto is_untouched = [](const Buffer& buffer) { return buffer.holds(kOtherPoison); };
+  if (!misuse.empty() ||
+      (is_untouched(operands_.back().buffer) && std::ranges::all_of(workspaces_, is_untouched))) {
+    return misuse;
+  }
+  return "it works outside context.stream(), where nothing times the work or waits for it";
 }
 
 double Stage::time(Index calls) {

@@ -33,6 +33,8 @@ class Stage final : public Context {
   void run(std::byte poison = kPoison);
   // The same on different data at the same addresses, which it then restores.
   void run_on_other_data();
+  // How the kernel misuses its stream; empty if it does not. The output is lost.
+  std::string stream_misuse();
   double time(Index calls);
 
   // Dense. Valid until the next call of any method.
@@ -61,6 +63,7 @@ class Stage final : public Context {
   void* allocate_bytes(Index bytes, bool scratch) override;
   Staged place(const Operand& operand, std::byte canary) const;
   static void upload(const Staged& staged, std::span<const std::byte> dense);
+  void spoil(std::byte poison);
   void keeping_fp_state(const std::function<void()>& work);
 
   const AnyVariant& variant_;

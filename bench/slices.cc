@@ -74,7 +74,8 @@ void SlicedCase::serve(const std::function<Slice()>& first,
         if (slice.warm_ups > 0) stage_.time(slice.warm_ups);
         const double seconds = stage_.time(slice.calls);
         total += seconds;
-        slice = turn({seconds / static_cast<double>(slice.calls), processor_seconds() - start});
+        slice = turn({seconds / static_cast<double>(slice.calls),
+                      arena_ ? processor_seconds() - start : seconds});
       }
       state.SetIterationTime(total);
     }

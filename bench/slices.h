@@ -14,7 +14,7 @@ struct Slice {
 
 struct SliceTime {
   double seconds = 0;  // For each timed call.
-  double busy = 0;     // Processor time of all the calls, which other processes do not add to.
+  double busy = 0;  // Processor or device time of the calls, which other processes do not add to.
   bool operator==(const SliceTime&) const = default;
 };
 
@@ -39,6 +39,7 @@ class SlicedCase {
   std::uint64_t image() const { return image_; }
   double rough_seconds() const { return rough_seconds_; }
   double prepare_seconds() const { return stage_.prepare_seconds(); }
+  Clocks clocks() { return stage_.device().clocks(); }
 
   // From the body of a Google Benchmark. `first` waits for the first slice; `turn` reports a
   // slice's time, and waits for the next.

@@ -27,6 +27,7 @@ class TimedCase {
   std::vector<Failure> failures();
 
   double prepare_seconds() const { return stage_.prepare_seconds(); }
+  Clocks clocks() { return stage_.device().clocks(); }
 
  private:
   const Trial& trial_;

@@ -115,6 +115,9 @@ void add_shared_options(CLI::App& app, Arguments& arguments) {
     add_paths(*sub, "--suite", selection.suites, "A suite (default: from the config, or built in)");
     add_running(*sub, selection);
   }
+  for (CLI::App* sub : in(app, {"run", "gate"})) {
+    sub->add_flag("--sanitize", selection.sanitize, "Run GPU cases again under compute-sanitizer");
+  }
   for (CLI::App* sub : in(app, {"build", "accept", "diff"})) add_config(*sub, selection);
   for (CLI::App* sub : in(app, {"run", "gate", "compare", "merge"})) {
     add_path(*sub, "--out", arguments.out, "Write a run file")

@@ -2,6 +2,7 @@
 #include <cstdio>
 #include <stdexcept>
 
+#include "kernels/device.h"
 #include "results/run_file.h"
 #include "results/table.h"
 
@@ -16,7 +17,8 @@ int exit_code_of(Body body) {
     return static_cast<int>(outcome);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "kernelgate: %s\n", printable(error.what()).c_str());
-    return static_cast<int>(Outcome::bad_input);
+    const bool is_kernels_fault = dynamic_cast<const DeviceLost*>(&error) != nullptr;
+    return static_cast<int>(is_kernels_fault ? Outcome::fail : Outcome::bad_input);
   }
 }
 

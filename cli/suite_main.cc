@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <iostream>
 #include <span>
 
 #include "cli/arguments.h"
@@ -25,6 +26,10 @@ Outcome suite_main(int argc, char** argv) {
   };
   if (has_flag(kWorkerFlag)) {
     serve(kSuiteBuild);
+    return Outcome::pass;
+  }
+  if (has_flag(kReplayFlag)) {
+    replay({std::istreambuf_iterator<char>(std::cin), {}});
     return Outcome::pass;
   }
   const bool as_benchmarks = has_flag("--benchmark_");

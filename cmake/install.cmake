@@ -26,12 +26,15 @@ install(CODE "set(programs \"${programs}\")
   set(cuda_folder [[${cuda_folder}]])
   set(CMAKE_OBJDUMP [[${CMAKE_OBJDUMP}]])")
 install(SCRIPT cmake/relocate.cmake)
+install(CODE [[file(RPATH_SET FILE "${CMAKE_INSTALL_PREFIX}/bin/cuda-faults"
+  NEW_RPATH "$ORIGIN/../lib/kernelgate")]] COMPONENT faults EXCLUDE_FROM_ALL)
 
 set(headers include/kernelgate)
 install(DIRECTORY kernels DESTINATION ${headers} FILES_MATCHING PATTERN "*.h")
 install(FILES accuracy/example.h accuracy/kernel_case.h accuracy/tolerance.h
   DESTINATION ${headers}/accuracy)
-install(FILES cuda/cuda_device.h cuda/cuda_device.cc DESTINATION ${headers}/cuda)
+install(FILES cuda/cuda_device.h DESTINATION ${headers}/cuda)
+install(DIRECTORY cuda/device DESTINATION ${headers}/cuda)
 install(FILES cmake/kernelgateConfig.cmake cmake/suite.cmake DESTINATION lib/cmake/kernelgate)
 install(DIRECTORY ci DESTINATION share/kernelgate USE_SOURCE_PERMISSIONS PATTERN "*_test.sh" EXCLUDE)
 include(CMakePackageConfigHelpers)
@@ -40,7 +43,7 @@ install(FILES ${PROJECT_BINARY_DIR}/kernelgateConfigVersion.cmake DESTINATION li
 
 set(journeys own_kernels new_op first_gate mistakes github_action archive fetch_content)
 if(TARGET kernelgate-cuda)
-  list(APPEND journeys cuda_kernel)
+  list(APPEND journeys cuda_kernel bundle)
 endif()
 foreach(journey ${journeys})
   add_test(NAME Package.${journey} COMMAND bash ${PROJECT_SOURCE_DIR}/examples/package_test.sh

@@ -1,5 +1,12 @@
 include(GoogleTest)
 
+function(kernelgate_cuda_device_sources result)
+  get_property(root GLOBAL PROPERTY KERNELGATE_HEADERS)
+  set(sources device.cc guarded_memory.cc kernels.cu nvml.cc)
+  list(TRANSFORM sources PREPEND ${root}/cuda/device/)
+  set(${result} ${sources} PARENT_SCOPE)
+endfunction()
+
 # kernelgate_add_suite(name SOURCES file... [CUDA] [NO_TESTS]) makes a suite: the variants that those
 # files register, with the runners, and a CTest test for each default case. Registrations must be among
 # the sources, since the linker would drop them from an archive.
@@ -19,10 +26,13 @@ function(kernelgate_add_suite name)
   # Where a loop falls in its cache line changes its time, and would move with unrelated code.
   target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:C,CXX>:-falign-functions=64>)
   if(suite_CUDA)
+    if(NOT CMAKE_CUDA_COMPILER_LOADED)
+      message(FATAL_ERROR "${name}: a CUDA suite needs CUDA among the project's LANGUAGES")
+    endif()
     find_package(CUDAToolkit REQUIRED)
-    get_property(root GLOBAL PROPERTY KERNELGATE_HEADERS)
-    target_sources(${name} PRIVATE ${root}/cuda/cuda_device.cc)
-    target_link_libraries(${name} PRIVATE CUDA::cudart_static)
+    kernelgate_cuda_device_sources(device)
+    target_sources(${name} PRIVATE ${device})
+    target_link_libraries(${name} PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
   endif()
   if(NOT suite_NO_TESTS)
     gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60

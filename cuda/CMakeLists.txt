@@ -1,21 +1,20 @@
-add_unit_tests(cuda_test LIBRARIES kernelgate_kernels SOURCES cudnn_filter_test.cc)
-
 if(NOT CMAKE_CUDA_COMPILER)
   left_out("the CUDA variants, which need an nvcc that accepts this C++ compiler")
   return()
 endif()
 
 find_package(CUDAToolkit REQUIRED)
-add_built_in_suite(kernelgate-cuda cublaslt_matmul.cc wmma_matmul.cu wmma_variant.cc CUDA)
-target_link_libraries(kernelgate-cuda PRIVATE CUDA::cublasLt)
-set_target_properties(kernelgate-cuda PROPERTIES KERNELGATE_CUDA_FOLDER ${CUDAToolkit_LIBRARY_DIR})
+kernelgate_cuda_device_sources(cuda_device_sources)
+set(own_sources attention.cu dot_variants.cc gemm.cu rows.cu stencil.cc strided.cu tiling.cc
+  unary.cu window.cu)
+list(TRANSFORM own_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/own/)
 
-find_path(CUDNN_INCLUDE cudnn.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
-find_library(CUDNN_LIBRARY cudnn HINTS ${CUDAToolkit_LIBRARY_DIR})
-if(CUDNN_INCLUDE AND CUDNN_LIBRARY)
-  target_sources(kernelgate-cuda PRIVATE cudnn_conv.cc)
-  target_include_directories(kernelgate-cuda SYSTEM PRIVATE ${CUDNN_INCLUDE})
-  target_link_libraries(kernelgate-cuda PRIVATE ${CUDNN_LIBRARY})
-else()
-  left_out("the cuDNN peer, which needs cuDNN beside the CUDA toolkit")
-endif()
+add_built_in_suite(kernelgate-cuda ${own_sources} CUDA)
+set_target_properties(kernelgate-cuda PROPERTIES KERNELGATE_CUDA_FOLDER ${CUDAToolkit_LIBRARY_DIR})
+add_subdirectory(peers)
+add_subdirectory(emulator)
+
+# ci/gpu.sh shows with this that the gate catches faults on the GPU at hand.
+kernelgate_add_suite(cuda-faults SOURCES faulty_kernels.cu CUDA NO_TESTS)
+install(TARGETS cuda-faults COMPONENT faults EXCLUDE_FROM_ALL)
+set_target_properties(cuda-faults PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

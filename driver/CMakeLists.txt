@@ -11,7 +11,7 @@ configure_file(workloads.cc.in workloads.cc @ONLY)
 add_library(kernelgate_driver STATIC
   bases.cc bisect.cc calibrate.cc channel.cc checking.cc compare.cc completeness.cc config.cc contest.cc
   execute.cc explain.cc explore.cc failures.cc git.cc hint.cc host.cc known_failures.cc lane.cc
-  listing.cc paired.cc plan.cc process.cc progress.cc sequential.cc serve.cc shape_file.cc
+  listing.cc paired.cc plan.cc process.cc progress.cc sanitize.cc sequential.cc serve.cc shape_file.cc
   shard.cc sources.cc timing.cc worker.cc worktree.cc ${CMAKE_CURRENT_BINARY_DIR}/workloads.cc)
 target_link_libraries(kernelgate_driver
   PUBLIC kernelgate_bench kernelgate_results PRIVATE tomlplusplus::tomlplusplus)

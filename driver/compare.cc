@@ -75,6 +75,7 @@ void time_problem(Rig& rig, const Plan& plan, std::vector<std::size_t> cases, Ru
       for (std::size_t side = 0; side < sides.size(); ++side) {
         Record& record = run.records[cases[side]];
         set_time(record, relative.nanoseconds(side), median(contest.sides()[side].prepare_ns));
+        record.clocks = contest.sides()[side].clocks;
         record.time_margin = rounded(std::expm1(relative.margin(side)), 2);
       }
       return;

@@ -12,9 +12,20 @@ namespace {
 
 // Longer slices are noisier: more of them are interrupted, and the two sides are further apart.
 constexpr double kSliceSeconds = 50e-6;
+// Each slice on an accelerator pays for the start of a graph.
+constexpr double kDeviceSliceSeconds = 500e-6;
+constexpr int kResidentRounds = 16;
 constexpr double kSecondsPerSide = 0.008;
 constexpr double kCachedBytes = 4 << 20;
 constexpr Index kPage = 4096, kOffsets = 1024;
+
+void update(Clocks& clocks, Clocks latest) {
+  for (std::string& cause : clocks.throttled_by) {
+    if (std::ranges::count(latest.throttled_by, cause) == 0)
+      latest.throttled_by.push_back(std::move(cause));
+  }
+  clocks = std::move(latest);
+}
 
 }  // namespace
 
@@ -31,6 +42,14 @@ Rig::Rig(int threads) {
 }
 
 Rig::~Rig() { sched_setaffinity(0, sizeof allowed_, &allowed_); }
+
+std::shared_ptr<Worker> Rig::worker(const Plan& plan, const Case& one, std::size_t seat) {
+  const std::filesystem::path& suite = plan.suites[one.suite].path;
+  if (one.variant.on_host) return std::make_shared<Worker>(suite, arena.file());
+  Resident& resident = residents_[{suite, seat}];
+  if (resident.rounds++ % kResidentRounds == 0) resident.worker = std::make_shared<Worker>(suite);
+  return resident.worker;
+}
 
 Pair Round::pair(std::size_t base, std::size_t head) const {
   std::vector<double> ratios(logs[head].size());
@@ -63,8 +82,9 @@ Reply Contest::ask(Workers& workers, std::size_t side, const Request& request) {
   const Loss* loss = std::get_if<Loss>(&answer);
   std::vector<Failure> failures =
       loss ? std::vector{loss->failure} : std::get<Reply>(answer).results.at(0).failures;
-  if (!failures.empty()) throw SideFailed(side, std::move(failures));
-  return std::move(std::get<Reply>(answer));
+  if (failures.empty()) return std::move(std::get<Reply>(answer));
+  rig_.dismiss_residents();
+  throw SideFailed(side, std::move(failures));
 }
 
 bool Contest::stage(Workers& workers) {
@@ -73,8 +93,7 @@ bool Contest::stage(Workers& workers) {
   std::set<std::string> images;
   for (const std::size_t i : shuffled_sides()) {
     Side& side = sides_[i];
-    workers[i] =
-        std::make_unique<Worker>(side.plan->suites[side.one->suite].path, rig_.arena.file());
+    workers[i] = rig_.worker(*side.plan, *side.one, i);
     Request request = request_for(*side.plan, Verb::pair, *side.one, side.one->members.front());
     request.choice = side.choice;
     request.offset = offset;
@@ -82,7 +101,7 @@ bool Contest::stage(Workers& workers) {
     request.known_good = side.known_good;
     const Reply reply = ask(workers, i, request);
     rough_seconds.push_back(reply.time.seconds);
-    images.insert(reply.image);
+    if (side.one->variant.on_host) images.insert(reply.image);
     side.prepare_ns.push_back(reply.results.front().prepare_ns);
   }
   if (images.size() > 1 && !std::exchange(restage_, true)) return false;
@@ -95,7 +114,10 @@ void Contest::plan_slices(const std::vector<double>& rough_seconds) {
   const double quickest = std::max(std::ranges::min(rough_seconds), 1e-8);
   const bool cold = sides_.front().plan->selection.cold;
   const bool is_large = quickest > 2e-3 || (bytes_ > kCachedBytes && !restage_);
-  slice_.calls = cold ? 1 : std::max<Index>(std::llround(kSliceSeconds / quickest), 1);
+  const bool on_host =
+      std::ranges::all_of(sides_, [](const Side& side) { return side.one->variant.on_host; });
+  const double seconds = on_host ? kSliceSeconds : kDeviceSliceSeconds;
+  slice_.calls = cold ? 1 : std::max<Index>(std::llround(seconds / quickest), 1);
   slice_.warm_ups = cold || is_large ? 0 : quickest > 4 * kSliceSeconds ? 1 : 2;
   const double typical =
       median(rough_seconds) * static_cast<double>(slice_.calls + slice_.warm_ups);
@@ -121,7 +143,9 @@ Round Contest::round() {
     }
   }
   for (std::size_t side = 0; side < sides_.size(); ++side) {
-    sides_[side].known_good = ask(workers, side, {}).results.front().outputs;
+    const VariantResult verdict = ask(workers, side, {}).results.front();
+    sides_[side].known_good = verdict.outputs;
+    update(sides_[side].clocks, verdict.clocks);
   }
   workers.clear();
   round.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();

@@ -1,8 +1,9 @@
 // Kernels timed against each other on one problem: in turns, on the same cores and the same memory,
-// and in fresh processes for each round.
+// and in fresh processes for each round unless they use an accelerator.
 #pragma once
 #include <sched.h>
 
+#include <map>
 #include <random>
 
 #include "bench/arena.h"
@@ -21,12 +22,23 @@ class Rig {
   Rig& operator=(const Rig&) = delete;
   ~Rig();
 
+  // A worker for one round. One that uses an accelerator takes a second to start, so each seat
+  // keeps it for several rounds.
+  std::shared_ptr<Worker> worker(const Plan& plan, const Case& one, std::size_t seat);
+  void dismiss_residents() { residents_.clear(); }
+
   Arena arena;
   std::mt19937_64 random{std::random_device()()};
   bool huge_pages = true;
 
  private:
+  struct Resident {
+    std::shared_ptr<Worker> worker;
+    int rounds = 0;
+  };
+
   cpu_set_t allowed_{};
+  std::map<std::pair<std::filesystem::path, std::size_t>, Resident> residents_;
 };
 
 struct Side {
@@ -35,6 +47,7 @@ struct Side {
   int choice = 0;
   std::string known_good = {};  // The digest of an output that passed.
   std::vector<double> prepare_ns = {};
+  Clocks clocks = {};  // Of the latest round, with every cause of throttling so far.
 };
 
 // Slice j of every side was timed in the same sweep.
@@ -64,7 +77,7 @@ class Contest {
   const std::vector<Side>& sides() const { return sides_; }
 
  private:
-  using Workers = std::vector<std::unique_ptr<Worker>>;
+  using Workers = std::vector<std::shared_ptr<Worker>>;
 
   std::vector<std::size_t> shuffled_sides();
   Reply ask(Workers& workers, std::size_t side, const Request& request);

@@ -13,6 +13,7 @@
 #include "driver/hint.h"
 #include "driver/host.h"
 #include "driver/known_failures.h"
+#include "driver/sanitize.h"
 #include "driver/timing.h"
 #include "kernels/device.h"
 #include "kernels/hash.h"
@@ -102,13 +103,14 @@ Run execute(const Plan& plan, const std::function<void(Run&)>& time_first) {
           .shard = plan.shard,
           .notes = plan.notes,
           .records = verify(plan, plan.cases, true)};
+  run.incomplete = gaps_in(plan);
+  if (plan.selection.sanitize) sanitize(plan, run);
   if (time_first) time_first(run);
   time_alone(plan, run);
   review_times(plan, run);
   name_testbeds(plan, run);
   for (const Case& one : plan.cases) run.expected.push_back(one.record.id());
   std::ranges::move(outdated_known_failures(plan, run.records), std::back_inserter(run.notes));
-  run.incomplete = gaps_in(plan);
   return run;
 }
 

@@ -8,11 +8,15 @@
 namespace kg {
 namespace {
 
-std::string replay_command(const Plan& plan, const Case& one, const std::string& problem) {
+std::string replay_command(const Plan& plan, const Case& one, const Failure& failure) {
   const Selection& selection = plan.selection;
+  const Record& record = one.record;
   std::string command =
-      "kernelgate explain " +
-      shell_word(fmt::format("{}/{}/{}", one.record.op, one.record.variant, problem));
+      failure.kind == FailureKind::sanitizer
+          ? fmt::format("kernelgate run --sanitize --op {} --variant '^{}$' --shape {}", record.op,
+                        record.variant, shell_word(failure.problem))
+          : "kernelgate explain " +
+                shell_word(fmt::format("{}/{}/{}", record.op, record.variant, failure.problem));
   if (!selection.suites.empty())
     command += " --suite " + shell_word(plan.suites[one.suite].path.string());
   if (!selection.config.empty()) command += " --config " + shell_word(selection.config.string());
@@ -30,7 +34,7 @@ void add_failures(const Plan& plan, const Case& one, const std::vector<Failure>&
     if (failure.problem.empty()) failure.problem = one.members.front().text;
     const KnownFailure* known = excuse_for(plan.config, record, failure);
     failure.known = known != nullptr;
-    failure.replay = replay_command(plan, one, failure.problem);
+    failure.replay = replay_command(plan, one, failure);
     const Status status = failure.known            ? Status::known_failure
                           : is_fatal(failure.kind) ? Status::crashed
                                                    : Status::failed;

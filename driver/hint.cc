@@ -33,6 +33,7 @@ std::vector<Declaration> declarations(bool quantized) {
             declare("an fp32 epilogue", "f32_epilogue = true", &A::f32_epilogue, true),
             declare("one scale for all channels", "per_tensor_scale = true", &A::per_tensor_scale,
                     true),
+            declare("ignored zero points", "symmetric = true", &A::symmetric, true),
             declare("products that saturate in 16 bits", "weight_bits = 7", &A::weight_bits, 7)};
   }
   std::vector all{unordered,

@@ -39,6 +39,7 @@ class Duel {
       const TimeChange change = test([this, &contest = *contest_] { return next_pair(contest); },
                                      slowdown_threshold(plan_, record_.id()));
       set_time(record_, head_ns_, median(contest_->sides()[1].prepare_ns));
+      record_.clocks = contest_->sides()[1].clocks;
       record_.paired = {change, base_.name, rounded(median(head_ns_) / change.ratio, 5)};
     } catch (const SideFailed& failed) {
       record_.time_ns.reset();
@@ -119,6 +120,7 @@ void time_against(const Plan& plan, const std::vector<Base>& bases, Run& run) {
   }
   progress.emplace("confirming", suspects.size(), true);
   for (Duel& duel : suspects) {
+    rig.dismiss_residents();
     duel.run([&](const NextPair& next, double threshold) {
       return confirm(next, threshold, suspects.size());
     });

@@ -11,6 +11,8 @@ namespace kg {
 
 inline constexpr int kProtocolVersion = 2;
 inline constexpr const char* kWorkerFlag = "--kernelgate-worker";
+// Runs the shapes of the Request on standard input once each, for a tool that watches the process.
+inline constexpr const char* kReplayFlag = "--kernelgate-replay";
 // Not standard output, which kernels may print to.
 inline constexpr int kWorkerSocket = 3;
 inline constexpr int kWorkerArena = 4;
@@ -97,6 +99,7 @@ struct VariantResult {
   std::vector<double> samples_ns = {};
   double subnormal_slowdown = 0, prepare_ns = 0;
   std::optional<double> snr_db = {};
+  Clocks clocks = {};
 
   bool operator==(const VariantResult&) const = default;
 };
@@ -107,6 +110,7 @@ struct Reply {
   int variant = -1;
   std::string probe = {};
   std::string error = {};
+  std::string device_lost = {};  // How the variant announced last did that.
   std::vector<ProblemInfo> problems = {};
   std::vector<VariantResult> results = {};
   std::string explanation = {};
@@ -198,6 +202,7 @@ void fields(Io& io, R& result) {
   io.optional("candidates", result.candidates, 1);
   io.optional("prepare_ns", result.prepare_ns);
   io.optional("snr_db", result.snr_db);
+  io.optional("clocks", result.clocks);
   io.optional("samples_ns", result.samples_ns);
   io.optional("subnormal_slowdown", result.subnormal_slowdown);
 }
@@ -208,6 +213,7 @@ void fields(Io& io, R& reply) {
   io.optional("variant", reply.variant, -1);
   io.optional("probe", reply.probe);
   io.optional("error", reply.error);
+  io.optional("device_lost", reply.device_lost);
   io.optional("problems", reply.problems);
   io.optional("results", reply.results);
   io.optional("explanation", reply.explanation);

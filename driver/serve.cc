@@ -16,6 +16,7 @@
 #include "bench/timing.h"
 #include "driver/channel.h"
 #include "driver/protocol.h"
+#include "kernels/dot/reference_device.h"
 #include "kernels/error.h"
 
 namespace kg {
@@ -122,6 +123,9 @@ class Server {
     }
     if (request.verb == Verb::edges) return resolve(op.edges(request.seed), variants);
 
+    const Target& target = variants.front().target;
+    const ReferenceDevice accelerator(target.absence(target.name).empty() ? target.device()
+                                                                          : host_device());
     const auto problem = problem_with(op, request.shapes.at(0).text, request.tensors);
     const CheckOptions options{static_cast<std::uint64_t>(request.seed), request.threads,
                                request.stands_alone, request.cold};
@@ -191,7 +195,7 @@ class Server {
                              .time = {sliced.rough_seconds()}});
         },
         [&](const SliceTime& time) { return next_slice({.time = time}); });
-    VariantResult result{.outputs = request.known_good};
+    VariantResult result{.outputs = request.known_good, .clocks = sliced.clocks()};
     result.failures = sliced.failures(result.outputs);
     return result;
   }
@@ -241,6 +245,7 @@ class Server {
       TimedCase timed(problem, candidate, trial, options);
       result.prepare_ns = timed.prepare_seconds() * 1e9;
       result.samples_ns = timed.sample();
+      result.clocks = timed.clocks();
       result.failures = timed.failures();
       // A slowdown of a hundred times is not rare, so only quick kernels are tried.
       if (const double seconds = std::ranges::min(result.samples_ns) / 1e9;
@@ -291,6 +296,18 @@ std::unique_ptr<Problem> problem_with(const Op& op, const std::string& text,
   return with_given_inputs(std::move(problem), std::move(arrays));
 }
 
+void replay(std::string request_text) {
+  const auto request = from_json<Request>(std::move(request_text), "request");
+  const AnyVariant& variant = find_variant(request.op, request.variants.at(0));
+  for (const ShapeText& shape : request.shapes) {
+    const auto problem = problem_with(*variant.op, shape.text, request.tensors);
+    const Inputs inputs = problem->draw(problem->probes(variant.numerics).front(), 0,
+                                        variant.numerics, Random(request.seed));
+    // Timed memory has no margins, so the tool knows each buffer's exact bounds.
+    Stage(variant, *problem, inputs, {Placement::timed, request.threads, request.choice}).run();
+  }
+}
+
 void serve(const std::string& build) {
   become_disposable();
   // Keeps freed tensors for the next probe: faulting fresh pages in costs more than the reference.
@@ -312,9 +329,13 @@ void serve(const std::string& build) {
     const auto line = channel.receive(-1);
     if (!line) continue;
     Reply reply;
-    const auto thrown =
-        failure_from([&] { reply = server.answer(from_json<Request>(*line, "request")); });
-    if (thrown) reply.error = "the harness " + thrown->message;
+    try {
+      const auto thrown =
+          failure_from([&] { reply = server.answer(from_json<Request>(*line, "request")); });
+      if (thrown) reply.error = "the harness " + thrown->message;
+    } catch (const DeviceLost& lost) {
+      reply.device_lost = lost.what();
+    }
     reply.done = true;
     channel.send(to_json(reply));
   }

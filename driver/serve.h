@@ -13,4 +13,7 @@ void serve(const std::string& build);
 std::unique_ptr<Problem> problem_with(const Op& op, const std::string& text,
                                       const std::vector<std::string>& tensors);
 
+// See kReplayFlag.
+void replay(std::string request_text);
+
 }  // namespace kg

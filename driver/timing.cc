@@ -1,6 +1,9 @@
 #include "driver/timing.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <set>
 
 #include "driver/failures.h"
 #include "driver/lane.h"
@@ -22,6 +25,18 @@ void note_subnormal_slowdown(Run& run) {
   run.notes.push_back(
       fmt::format("{} case(s) are 3 or more times slower on subnormal inputs; {} is {:.0f} times",
                   count, worst.id(), worst.subnormal_slowdown));
+}
+
+void note_throttling(Run& run) {
+  std::set<std::string> causes;
+  int count = 0;
+  for (const Record& record : run.records) {
+    causes.insert(record.clocks.throttled_by.begin(), record.clocks.throttled_by.end());
+    count += record.clocks.throttled_by.empty() ? 0 : 1;
+  }
+  if (count == 0) return;
+  run.notes.push_back(fmt::format("warning: the GPU was throttled while {} case(s) were timed: {}",
+                                  count, fmt::join(causes, ", ")));
 }
 
 // The format that its multiplications take.
@@ -90,6 +105,7 @@ void time_alone(const Plan& plan, Run& run) {
     progress.advance(record.id());
     if (record.status != Status::ok) continue;
     set_time(record, result.samples_ns, result.prepare_ns);
+    record.clocks = result.clocks;
     record.subnormal_slowdown = rounded(result.subnormal_slowdown, 3);
   }
 }
@@ -103,6 +119,7 @@ void review_times(const Plan& plan, Run& run) {
   }
   run.machine.ceilings = measured(ceilings, plan.selection.threads);
   note_subnormal_slowdown(run);
+  note_throttling(run);
   if (!plan.selection.no_timing)
     std::ranges::move(build_warnings(plan), std::back_inserter(run.notes));
 }

@@ -116,7 +116,10 @@ std::variant<Reply, Loss> Worker::ask(const Request& request, const WorkerLimits
       failure->probe = reply.probe;
       return Loss{*failure, reply.variant};
     }
-    reply = from_json<Reply>(std::move(std::get<std::string>(line)), suite_.string());
+    auto next = from_json<Reply>(std::move(std::get<std::string>(line)), suite_.string());
+    if (!next.device_lost.empty())
+      return Loss{{FailureKind::crash, reply.probe, next.device_lost}, reply.variant};
+    reply = std::move(next);
   }
   if (!reply.error.empty()) {
     return Loss{{.kind = FailureKind::exception, .message = reply.error}, -1};

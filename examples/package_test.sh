@@ -129,6 +129,17 @@ archive() {
   expect 0 PASS env -i PATH=/usr/bin:/bin kernelgate/run --op matmul --workload smoke
 }
 
+bundle() {
+  "$source/cmake/bundle.sh" "$cmake" "$build" "$scratch/bundle.tar.gz"
+  (($(stat -c %s "$scratch/bundle.tar.gz") < 40 << 20)) || fail "the bundle is 40 MiB or more"
+  tar -xzf "$scratch/bundle.tar.gz"
+  if ldd kernelgate/bin/* | grep -F -e "$(readlink -f "$source")/" -e 'not found'; then
+    fail "the bundle lacks a library"
+  fi
+  expect 3 'check exited with 3' env -i PATH=/usr/bin:/bin CUDA_VISIBLE_DEVICES= kernelgate/ci/gpu.sh out check
+  grep -q '"id":"conv/f16_cuda/edges"' out/run.json
+}
+
 # Builds the library again, so it uses the packages that this build did.
 fetch_content() {
   mkdir "$scratch/upstream"

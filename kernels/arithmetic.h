@@ -31,6 +31,7 @@ struct Arithmetic {
   Rounding rounding = Rounding::nearest;  // `nearest` allows any tie rule and double rounding.
   int weight_bits = 8;                    // Integer weights fit in this many bits.
   bool per_tensor_scale = false;          // Takes one weight scale, never one per channel.
+  bool symmetric = false;                 // Inputs and outputs have no zero point to choose.
   bool f32_epilogue = false;              // int32 results pass through fp32.
   bool deterministic = true;              // The same call gives the same bits.
 
@@ -51,6 +52,7 @@ void each_declaration(Visit visit) {
   visit("rounding", &Arithmetic::rounding);
   visit("weight_bits", &Arithmetic::weight_bits);
   visit("per_tensor_scale", &Arithmetic::per_tensor_scale);
+  visit("symmetric", &Arithmetic::symmetric);
   visit("f32_epilogue", &Arithmetic::f32_epilogue);
   visit("deterministic", &Arithmetic::deterministic);
 }

@@ -21,7 +21,7 @@ bool are_whole_within(const std::vector<double>& values, IntegerRange range) {
   });
 }
 
-Affine covering(const std::vector<double>& values, Format format, double unit) {
+Affine covering(const std::vector<double>& values, Format format, bool symmetric, double unit) {
   double lowest = 0;
   double highest = 0;
   for (const double value : values) {
@@ -33,16 +33,22 @@ Affine covering(const std::vector<double>& values, Format format, double unit) {
   if (format == s32)
     return {static_cast<float>(short_above(std::max(-lowest, highest) / 0x1p23)), 0};
   const IntegerRange range = integer_range(format);
+  if (symmetric) {
+    const double step =
+        std::max(-lowest, highest) / static_cast<double>(range.highest - range.middle());
+    return {static_cast<float>(unit * short_above(step / unit)), static_cast<int>(range.middle())};
+  }
   const double scale = unit * short_above((highest - lowest) /
                                           static_cast<double>(range.highest - range.lowest) / unit);
   return {static_cast<float>(scale),
           static_cast<int>(round_to(format, static_cast<double>(range.lowest) - lowest / scale))};
 }
 
-Affine calibrated(const std::vector<double>& values, Format format) {
-  return are_whole_within(values, integer_range(format, format == s32 ? 32 : 8))
+Affine calibrated(const std::vector<double>& values, Format format, bool symmetric) {
+  return !(symmetric && format == u8) &&
+                 are_whole_within(values, integer_range(format, format == s32 ? 32 : 8))
              ? Affine{}
-             : covering(values, format);
+             : covering(values, format, symmetric);
 }
 
 }  // namespace kg

@@ -24,9 +24,10 @@ double short_above(double value);
 
 bool are_whole_within(const std::vector<double>& values, IntegerRange range);
 
-// Covers zero and every finite value, with a scale that is `unit` times a short number.
-Affine covering(const std::vector<double>& values, Format format, double unit = 1);
+// Covers zero and every finite value, with a scale that is `unit` times a short number. If
+// `symmetric`, the zero point is the middle of the range.
+Affine covering(const std::vector<double>& values, Format format, bool symmetric, double unit = 1);
 // The same, but whole numbers that fit are kept as they are.
-Affine calibrated(const std::vector<double>& values, Format format);
+Affine calibrated(const std::vector<double>& values, Format format, bool symmetric);
 
 }  // namespace kg

@@ -3,8 +3,10 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <stdexcept>
 #include <string>
 
+#include "kernels/clocks.h"
 #include "kernels/format.h"
 
 namespace kg {
@@ -13,6 +15,12 @@ namespace kg {
 struct Region {
   std::shared_ptr<std::byte> start;  // Aligned to at least 256 bytes.
   Index bytes = 0;
+};
+
+// A kernel has left the device unusable for the rest of this process.
+class DeviceLost : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
 };
 
 class Device {
@@ -32,11 +40,18 @@ class Device {
   virtual void* stream() = 0;
   // Calls `work` once and waits for it. Throws if the device reports an error.
   virtual void call(const std::function<void()>& work) = 0;
+  // The same, but what `work` puts on the stream is dropped, so that only work which it puts
+  // elsewhere has an effect. Returns what was wrong with its use of the stream, if anything.
+  virtual std::string call_without_stream(const std::function<void()>&) { return ""; }
   // The seconds that `calls` calls take back to back.
   virtual double time(const std::function<void()>& work, Index calls) = 0;
 
   // The seconds of one call, with nothing of its own in the caches.
   virtual double time_cold(const std::function<void()>& work) = 0;
+  virtual Clocks clocks() { return {}; }
+
+  // c[m,n] = a[m,k] * b[k,n] in fp64, for references. All three are row-major host memory.
+  virtual void multiply(const double* a, const double* b, double* c, Index m, Index n, Index k) = 0;
 
   // Results are comparable within one architecture, such as x86_64 or sm_90.
   virtual std::string architecture() const = 0;

@@ -17,10 +17,17 @@ class ForwardingDevice : public Device {
   void fill(void* to, std::byte value, Index bytes) override { inner_.fill(to, value, bytes); }
   void* stream() override { return inner_.stream(); }
   void call(const std::function<void()>& work) override { inner_.call(work); }
+  std::string call_without_stream(const std::function<void()>& work) override {
+    return inner_.call_without_stream(work);
+  }
   double time(const std::function<void()>& work, Index calls) override {
     return inner_.time(work, calls);
   }
   double time_cold(const std::function<void()>& work) override { return inner_.time_cold(work); }
+  Clocks clocks() override { return inner_.clocks(); }
+  void multiply(const double* a, const double* b, double* c, Index m, Index n, Index k) override {
+    inner_.multiply(a, b, c, m, n, k);
+  }
   std::string architecture() const override { return inner_.architecture(); }
   std::string hardware() const override { return inner_.hardware(); }
 

@@ -6,11 +6,12 @@
 #include <chrono>
 #include <cstring>
 #include <fstream>
-#include <map>
 #include <new>
 #include <regex>
 
 #include "kernels/device.h"
+#include "kernels/dot/eigen_product.h"
+#include "kernels/region_cache.h"
 
 namespace kg {
 namespace {
@@ -18,10 +19,6 @@ namespace {
 constexpr Index kHugePage = Index{2} << 20;
 // Wide enough that an overrun by a whole row still lands in it.
 constexpr Index kGuardBytes = kHugePage;
-constexpr Index kLargestKept = Index{1} << 20;
-constexpr Index kMostKeptBytes = Index{32} << 20;
-
-Index round_up(Index value, Index step) { return (value + step - 1) / step * step; }
 
 // Readable pages between two inaccessible ranges.
 class Mapping {
@@ -56,15 +53,10 @@ class HostDevice final : public Device {
     // Whole huge pages keep physical placement, and so cache conflicts, out of the timing.
     const Index step = timed && bytes > kHugePage / 32 ? kHugePage : sysconf(_SC_PAGESIZE);
     bytes = round_up(std::max<Index>(bytes, 1), step);
-    std::shared_ptr<Mapping> mapping;
-    if (auto kept = kept_.extract(bytes)) {
-      mapping = std::move(kept.mapped());
-      kept_bytes_ -= bytes;
-    } else {
-      mapping = std::make_shared<Mapping>(bytes);
-    }
-    return {{mapping->start(), [this, mapping, bytes](std::byte*) { keep(mapping, bytes); }},
-            bytes};
+    return cache_.lend(bytes, [bytes] {
+      const auto mapping = std::make_shared<Mapping>(bytes);
+      return std::shared_ptr<std::byte>(mapping, mapping->start());
+    });
   }
 
   bool is_host() const override { return true; }
@@ -98,6 +90,10 @@ class HostDevice final : public Device {
     return time(work, 1);
   }
 
+  void multiply(const double* a, const double* b, double* c, Index m, Index n, Index k) override {
+    eigen_product(a, b, c, m, n, k);
+  }
+
   std::string architecture() const override {
     utsname system{};
     uname(&system);
@@ -119,19 +115,7 @@ class HostDevice final : public Device {
   }
 
  private:
-  // A sweep allocates thousands of small buffers, and mapping them would cost more than checking.
-  void keep(const std::shared_ptr<Mapping>& mapping, Index bytes) {
-    if (bytes > kLargestKept) return;
-    if (kept_bytes_ + bytes > kMostKeptBytes) {
-      kept_.clear();
-      kept_bytes_ = 0;
-    }
-    kept_.emplace(bytes, mapping);
-    kept_bytes_ += bytes;
-  }
-
-  std::multimap<Index, std::shared_ptr<Mapping>> kept_;
-  Index kept_bytes_ = 0;
+  RegionCache cache_{Index{1} << 20, Index{32} << 20};
   Region evictor_;
 };
 

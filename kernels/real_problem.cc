@@ -29,10 +29,11 @@ double any_value(Format format, const Random& random, Index i) {
                          : to_double(BFloat16{static_cast<std::uint16_t>(bits)});
 }
 
-Affine any_affine(Format format, bool ties, const Random& random) {
+Affine any_affine(Format format, bool ties, bool symmetric, const Random& random) {
   const float scale = ties ? kTieScale : static_cast<float>((1 + random.uniform(0)) / 32);
   if (format == s32) return {scale, 0};
-  const Index offset = 2 * random.between(1, 1, 20) * (2 * random.between(2, 0, 1) - 1);
+  const Index offset =
+      symmetric ? 0 : 2 * random.between(1, 1, 20) * (2 * random.between(2, 0, 1) - 1);
   return {scale, static_cast<int>(integer_range(format).middle() + offset)};
 }
 
@@ -103,9 +104,9 @@ Inputs RealProblem::draw_quantized(const Draw& draw) const {
   for (std::size_t which = 0; which < draw.signature.inputs.size(); ++which) {
     const Format format = draw.signature.inputs[which].format;
     if (which < 2 && is_integer(format)) {
-      set_affine(
-          inputs.quantization, which,
-          any_affine(format, ties, draw.random.fork("scales").fork(static_cast<Index>(which))));
+      set_affine(inputs.quantization, which,
+                 any_affine(format, ties, draw.numerics.arithmetic.symmetric,
+                            draw.random.fork("scales").fork(static_cast<Index>(which))));
     }
     inputs.tensors.push_back(draw.tensor(which, [&](const Random& stream, Index i) {
       return stored_value(format, ties, extreme, stream, i);
@@ -115,7 +116,8 @@ Inputs RealProblem::draw_quantized(const Draw& draw) const {
   Quantization& q = inputs.quantization;
   if (ties && !keeps_quantization()) {
     q.output_scale = 2 * kTieScale;
-    q.output_zero = static_cast<int>(integer_range(draw.numerics.output).middle()) + 2;
+    q.output_zero = static_cast<int>(integer_range(draw.numerics.output).middle()) +
+                    (draw.numerics.arithmetic.symmetric ? 0 : 2);
   }
   // Past the range of int32 too, where a conversion wraps or gives its lowest value.
   Tensor& first = inputs.tensors.front();
@@ -133,7 +135,8 @@ void RealProblem::cover_output(const Numerics& numerics, double share, Inputs& i
   Quantization& q = inputs.quantization;
   const Affine output = keeps_quantization()
                             ? affine_of(q, 0, true)
-                            : covering(expect(reals_of(inputs), {}).values, numerics.output);
+                            : covering(expect(reals_of(inputs), {}).values, numerics.output,
+                                       numerics.arithmetic.symmetric);
   q.output_scale = keeps_quantization() ? output.scale : static_cast<float>(output.scale * share);
   q.output_zero = output.zero;
   apply_scales({q.weight_scale}, numerics, inputs);
@@ -195,7 +198,7 @@ Inputs RealProblem::convert(const Reals& reals, const Numerics& numerics) const 
     if (!keeps_quantization()) all.clear();
     all.insert(all.end(), reals[which].begin(), reals[which].end());
     set_affine(inputs.quantization, keeps_quantization() ? 0 : which,
-               calibrated(all, operands.inputs[which].format));
+               calibrated(all, operands.inputs[which].format, numerics.arithmetic.symmetric));
   }
   for (std::size_t which = 0; which < reals.size(); ++which) {
     const Affine affine = affine_of(inputs.quantization, which, keeps_quantization());

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "kernels/arithmetic.h"
+#include "kernels/clocks.h"
 
 namespace kg {
 
@@ -27,6 +28,8 @@ enum class FailureKind : std::uint8_t {
   nondeterministic,
   stale_state,
   fp_state,
+  wrong_stream,
+  sanitizer,
   unchecked,
   exception,
   crash,
@@ -34,11 +37,10 @@ enum class FailureKind : std::uint8_t {
   out_of_memory,
 };
 constexpr auto names_of(FailureKind) {
-  return std::array{"wrong_value",   "non_finite",     "unwritten_output",
-                    "out_of_bounds", "input_modified", "nondeterministic",
-                    "stale_state",   "fp_state",       "unchecked",
-                    "exception",     "crash",          "timeout",
-                    "out_of_memory"};
+  return std::array{"wrong_value",    "non_finite",       "unwritten_output", "out_of_bounds",
+                    "input_modified", "nondeterministic", "stale_state",      "fp_state",
+                    "wrong_stream",   "sanitizer",        "unchecked",        "exception",
+                    "crash",          "timeout",          "out_of_memory"};
 }
 // These take the worker down.
 constexpr bool is_fatal(FailureKind kind) { return kind >= FailureKind::crash; }
@@ -134,6 +136,7 @@ struct Record {
   double time_spread = 0;
   double time_margin = 0;  // In a comparison: half of the time's interval, over the time.
   double prepare_ns = 0;
+  Clocks clocks = {};
   double roofline_ns = 0;  // What the machine's ceilings allow; 0 if they are not known.
   std::optional<double> snr_db = {};
   std::optional<Paired> paired = {};

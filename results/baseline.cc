@@ -23,6 +23,7 @@ Record line_from(Record record, const Run& run) {
   record.paired.reset();
   record.snr_db.reset();
   record.prepare_ns = record.roofline_ns = record.time_margin = 0;
+  record.clocks = {};
   record.candidates = 1;
   record.failures.clear();
   record.samples_ns.clear();

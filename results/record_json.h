@@ -44,6 +44,13 @@ void fields(Io& io, P& paired) {
   io.optional("base_ns", paired.base_ns);
 }
 
+template <class Io, Is<Clocks> C>
+void fields(Io& io, C& clocks) {
+  io.optional("core_mhz", clocks.core_mhz);
+  io.optional("memory_mhz", clocks.memory_mhz);
+  io.optional("throttled_by", clocks.throttled_by);
+}
+
 template <class Io, Is<Ceiling> C>
 void fields(Io& io, C& ceiling) {
   io.optional("precision", ceiling.precision);
@@ -100,6 +107,7 @@ void fields(Io& io, R& record) {
   io.optional("time_spread", record.time_spread);
   io.optional("time_margin", record.time_margin);
   io.optional("prepare_ns", record.prepare_ns);
+  io.optional("clocks", record.clocks);
   io.optional("roofline_ns", record.roofline_ns);
   io.optional("snr_db", record.snr_db);
   io.optional("paired", record.paired);

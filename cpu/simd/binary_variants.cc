@@ -80,15 +80,6 @@ HWY_AFTER_NAMESPACE();
 namespace kg::simd {
 namespace {
 
-std::vector<Loop> loops_of(const BinaryShape& shape) {
-  std::vector<Loop> loops(shape.c.size());
-  for (Index dim = std::ssize(loops) - 1, a = 1, b = 1; dim >= 0;
-       a *= shape.a[dim], b *= shape.b[dim--]) {
-    loops[dim] = {shape.c[dim], {shape.a[dim] > 1 ? a : 0, shape.b[dim] > 1 ? b : 0}};
-  }
-  return fused(loops);
-}
-
 template <class Set, bool kMultiplies, class T>
 void add(const Target& target) {
   register_variant(Variant<BinaryOp<kMultiplies>, T>{

@@ -63,16 +63,6 @@ HWY_AFTER_NAMESPACE();
 namespace kg::simd {
 namespace {
 
-// In the order of y.
-std::vector<Loop> loops_of(const PermuteShape& shape) {
-  std::vector<Loop> loops(shape.order.size());
-  for (Index dim = std::ssize(loops) - 1, step = 1; dim >= 0; step *= loops[dim--].count) {
-    const Index source = shape.order[dim];
-    loops[dim] = {shape.sizes[source], {product(std::span(shape.sizes).subspan(source + 1)), step}};
-  }
-  return fused(loops);
-}
-
 template <class Set, class T>
 auto prepare_permute(const PermuteShape& shape, Context& context) {
   std::vector<Loop> outer = loops_of(shape);

@@ -73,6 +73,10 @@ class IntegerDraw {
     if (is("extreme_low")) q.output_zero = static_cast<int>(output_.highest);
     // Even, so that rounding to even agrees before and after it is added.
     if (is(kTiesProbe)) q.output_zero &= ~1;
+    if (request_.numerics.arithmetic.symmetric) {
+      q.input_zero = static_cast<int>(input_.middle());
+      q.output_zero = static_cast<int>(output_.middle());
+    }
     if (!requantizes()) q.output_zero = 0;
   }
 

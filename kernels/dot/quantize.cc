@@ -34,7 +34,8 @@ Inputs quantize(const Problem& problem, const Reals& reals, const Numerics& nume
                 Index channels, Index channel_step) {
   Inputs inputs{std::vector<Tensor>(kWeightScale + 1)};
   Quantization& q = inputs.quantization;
-  const Affine input = calibrated(reals[kInput], numerics.input);
+  const bool symmetric = numerics.arithmetic.symmetric;
+  const Affine input = calibrated(reals[kInput], numerics.input, symmetric);
   q.input_scale = input.scale;
   q.input_zero = input.zero;
 
@@ -42,7 +43,7 @@ Inputs quantize(const Problem& problem, const Reals& reals, const Numerics& nume
   const bool requantizes = numerics.output != s32;
   const Affine output = requantizes
                             ? covering(problem.reference({}, problem.convert(reals, {}), {}).values,
-                                       numerics.output, input.scale)
+                                       numerics.output, symmetric, input.scale)
                             : Affine{input.scale};
   q.output_scale = output.scale;
   q.output_zero = output.zero;

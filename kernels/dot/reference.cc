@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "kernels/dot/eigen_product.h"
 #include "kernels/dot/limit.h"
+#include "kernels/dot/reference_device.h"
 
 namespace kg {
 namespace {
@@ -12,6 +12,18 @@ namespace {
 constexpr Index kWeightBlockElements = Index{1} << 18;
 constexpr Index kRowBlockElements = Index{1} << 17;
 constexpr Index kSampledRows = 256;
+// An accelerator gets larger blocks, which repay their copies.
+constexpr Index kAcceleratedBlocks = 32;
+
+// Copying to an accelerator costs more than a small or thin product does here.
+Device& device_for(const Lowering& lowering) {
+  const auto is_large = [&](const Product& product) {
+    return std::min({product.rows(), lowering.columns, product.depth()}) >= 128 &&
+           product.rows() * lowering.columns >= (Index{1} << 28) / product.depth();
+  };
+  return std::ranges::any_of(lowering.products, is_large) ? ReferenceDevice::current()
+                                                          : host_device();
+}
 
 void square(const std::vector<double>& values, std::vector<double>& squares) {
   squares.resize(values.size());
@@ -23,6 +35,8 @@ class Reference {
   Reference(const Lowering& lowering, const DotGeometry& geometry, const Inputs& inputs,
             const Numerics& numerics, bool exact)
       : lowering_(lowering),
+        device_(device_for(lowering)),
+        scale_(device_.is_host() ? 1 : kAcceleratedBlocks),
         q_(inputs.quantization),
         limit_(geometry.epilogue, inputs, numerics, exact),
         exact_(exact),
@@ -44,7 +58,7 @@ class Reference {
   Expectation compute() && {
     for (const Product& product : lowering_.products) {
       const Index width =
-          std::clamp<Index>(kWeightBlockElements / (product.depth() + 1), 192, 4096);
+          std::clamp<Index>(scale_ * kWeightBlockElements / (product.depth() + 1), 192, 4096);
       for (Index group = 0; group < lowering_.groups; ++group) {
         for (Index column = 0; column < lowering_.columns; column += width) {
           first_channel_ = group * lowering_.columns + column;
@@ -84,7 +98,7 @@ class Reference {
 
   void compute_rows(const Product& product, Index group) {
     const Index height =
-        std::max<Index>(kRowBlockElements / std::max(product.depth(), columns_), 48);
+        std::max<Index>(scale_ * kRowBlockElements / std::max(product.depth(), columns_), 48);
     const auto for_each_block = [&](auto keep) {
       for (Index first = 0; first < product.rows(); first += height) {
         rows_.resize(std::min(height, product.rows() - first));
@@ -134,7 +148,7 @@ class Reference {
     }
     dots_.resize(height * columns_);
     squares_.resize(dots_.size());
-    eigen_product(left_.data(), right_.data(), dots_.data(), height, columns_, depth);
+    device_.multiply(left_.data(), right_.data(), dots_.data(), height, columns_, depth);
     terms_.assign(height, 0);
     if (needs_squares_) {
       for (Index i = 0; i < height; ++i) {
@@ -142,7 +156,8 @@ class Reference {
             depth - std::count(left_.data() + i * depth, left_.data() + (i + 1) * depth, 0.0);
       }
       square(left_, left_);
-      eigen_product(left_.data(), right_squares_.data(), squares_.data(), height, columns_, depth);
+      device_.multiply(left_.data(), right_squares_.data(), squares_.data(), height, columns_,
+                       depth);
     }
     for (Index i = 0; i < height; ++i) {
       for (Index c = 0; c < columns_; ++c) {
@@ -154,6 +169,8 @@ class Reference {
   }
 
   const Lowering& lowering_;
+  Device& device_;
+  Index scale_;
   Quantization q_;
   DotLimit limit_;
   bool exact_, needs_squares_, sampled_;

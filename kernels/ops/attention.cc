@@ -102,7 +102,12 @@ class AttentionProblem final : public RealProblem {
     const double narrowing = narrowing_roundoff(arithmetic);
     const auto depth = static_cast<double>(s_.depth);
     Matrix p = times(q, keys) / std::sqrt(depth);
-    Matrix errors = (u * error_growth(depth, arithmetic) + narrowing) *
+    // Operands that are narrow already lose nothing, so only the weights do.
+    const auto fits = [&](double x) { return round_to(arithmetic.operands, x) == x; };
+    const bool is_narrow =
+        arithmetic.operands != f64 && q.unaryExpr(fits).all() && keys.unaryExpr(fits).all();
+    const double of_scores = narrowing - (is_narrow ? unit_roundoff(arithmetic.operands) : 0);
+    Matrix errors = (u * error_growth(depth, arithmetic) + of_scores) *
                     (p.square() + times(q.square(), keys.square()) / depth).sqrt();
     if (mask != nullptr) p += View(mask + first * s_.keys, q.rows(), s_.keys);
     for (Index i = 0; i < q.rows(); ++i) {

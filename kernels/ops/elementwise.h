@@ -2,6 +2,7 @@
 // tensor holds real = scale * (stored - zero point): the input's, for `b` the weights', and the
 // output's.
 #pragma once
+#include "kernels/loops.h"
 #include "kernels/variant.h"
 
 namespace kg {
@@ -63,6 +64,9 @@ using Requantize = UnaryOp<UnaryKind::requantize>;
 struct BinaryShape {
   std::vector<Index> a, b, c;  // Of equal rank; a size of 1 broadcasts.
 };
+
+// In the order of c, with the steps of a and b.
+std::vector<Loop> loops_of(const BinaryShape& shape);
 
 template <bool kMultiplies>
 struct BinaryOp {

@@ -187,4 +187,13 @@ const Op& Concat::op() {
   return kOp;
 }
 
+std::vector<Loop> loops_of(const PermuteShape& shape) {
+  std::vector<Loop> loops(shape.order.size());
+  for (Index dim = std::ssize(loops) - 1, step = 1; dim >= 0; step *= loops[dim--].count) {
+    const Index source = shape.order[dim];
+    loops[dim] = {shape.sizes[source], {product(std::span(shape.sizes).subspan(source + 1)), step}};
+  }
+  return fused(loops);
+}
+
 }  // namespace kg

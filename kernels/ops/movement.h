@@ -1,5 +1,6 @@
 // Ops that only move elements, and so are exact. All tensors share one type and quantization.
 #pragma once
+#include "kernels/loops.h"
 #include "kernels/variant.h"
 
 namespace kg {
@@ -8,6 +9,9 @@ struct PermuteShape {
   std::vector<Index> sizes;  // Of x.
   std::vector<Index> order;  // Dimension i of y is dimension order[i] of x.
 };
+
+// In the order of y, with the steps of x and y.
+std::vector<Loop> loops_of(const PermuteShape& shape);
 
 struct Permute {
   using Shape = PermuteShape;

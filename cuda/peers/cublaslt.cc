@@ -1,4 +1,4 @@
-// cuBLASLt as the fp16 matmul peer, with the fastest algorithm that its heuristic offers.
+// cuBLASLt as the matmul peer, with the fastest algorithm that its heuristic offers.
 // It is column-major, so it is asked for C' = B' A', which is the same memory.
 #include <cublasLt.h>
 #include <fmt/format.h>
@@ -6,13 +6,14 @@
 #include <memory>
 
 #include "cuda/cuda_device.h"
+#include "cuda/staging.h"
 #include "kernels/ops/matmul.h"
 
 namespace kg {
 namespace {
 
 constexpr std::uint64_t kMostWorkspace = 32U << 20U;
-constexpr int kMostAlgorithms = 8;
+constexpr int kMostAlgorithms = 16;
 
 void check(cublasStatus_t status) {
   if (status != CUBLAS_STATUS_SUCCESS)
@@ -25,11 +26,18 @@ cublasLtHandle_t library() {
   return handle;
 }
 
+struct Mode {
+  cudaDataType_t operands, result;
+  cublasComputeType_t compute = CUBLAS_COMPUTE_32F;
+
+  bool is_integer() const { return result == CUDA_R_32I; }
+};
+
 // Of a stored row-major matrix, or a batch of them.
-cublasLtMatrixLayoutOpaque_t layout(Index rows, Index columns, bool transposed, Index pitch,
-                                    Index batches, Index step) {
+cublasLtMatrixLayoutOpaque_t layout(cudaDataType_t type, Index rows, Index columns, bool transposed,
+                                    Index pitch, Index batches, Index step) {
   cublasLtMatrixLayoutOpaque_t layout{};
-  check(cublasLtMatrixLayoutInit(&layout, CUDA_R_16F, transposed ? rows : columns,
+  check(cublasLtMatrixLayoutInit(&layout, type, transposed ? rows : columns,
                                  transposed ? columns : rows, pitch));
   const auto count = static_cast<std::int32_t>(batches);
   check(cublasLtMatrixLayoutSetAttribute(&layout, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, &count,
@@ -41,26 +49,28 @@ cublasLtMatrixLayoutOpaque_t layout(Index rows, Index columns, bool transposed, 
 
 class Call {
  public:
-  Call(const MatMulShape& s, const Half* bias, Context& context)
-      : a_(layout(s.m, s.k, s.transpose_a, s.lda, s.batches(),
+  Call(const MatMulShape& s, const Mode& mode, const void* bias, Context& context)
+      : mode_(mode),
+        a_(layout(mode.operands, s.m, s.k, s.transpose_a, s.lda, s.batches(),
                   product(s.a_batch) == 1 ? 0 : s.a_step())),
-        b_(layout(s.k, s.n, s.transpose_b, s.ldb, s.batches(),
+        b_(layout(mode.operands, s.k, s.n, s.transpose_b, s.ldb, s.batches(),
                   product(s.b_batch) == 1 ? 0 : s.b_step())),
-        c_(layout(s.m, s.n, false, s.ldc, s.batches(), s.c_step())),
+        c_(layout(mode.result, s.m, s.n, false, s.ldc, s.batches(), s.c_step())),
         stream_(stream_of(context)) {
-    check(cublasLtMatmulDescInit(&operation_, CUBLAS_COMPUTE_32F, CUDA_R_32F));
+    check(cublasLtMatmulDescInit(&operation_, mode.compute,
+                                 mode.is_integer() ? CUDA_R_32I : CUDA_R_32F));
     set(CUBLASLT_MATMUL_DESC_TRANSA, s.transpose_b ? CUBLAS_OP_T : CUBLAS_OP_N);
     set(CUBLASLT_MATMUL_DESC_TRANSB, s.transpose_a ? CUBLAS_OP_T : CUBLAS_OP_N);
     if (bias != nullptr) {
       set(CUBLASLT_MATMUL_DESC_EPILOGUE, CUBLASLT_EPILOGUE_BIAS);
-      set(CUBLASLT_MATMUL_DESC_BIAS_POINTER, static_cast<const void*>(bias));
+      set(CUBLASLT_MATMUL_DESC_BIAS_POINTER, bias);
     }
     choose_algorithm(context);
   }
 
-  void run(const Half* a, const Half* b, Half* c) {
-    const float one = 1;
-    const float zero = 0;
+  void run(const void* a, const void* b, void* c) {
+    const std::int32_t one = mode_.is_integer() ? 1 : std::bit_cast<std::int32_t>(1.0F);
+    const std::int32_t zero = 0;
     check(cublasLtMatmul(library(), &operation_, &one, b, &b_, a, &a_, &zero, c, &c_, c, &c_,
                          &chosen_.algo, workspace_, chosen_.workspaceSize, stream_));
   }
@@ -78,7 +88,7 @@ class Call {
     check(cublasLtMatmulPreferenceSetAttribute(&preference,
                                                CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES,
                                                &kMostWorkspace, sizeof kMostWorkspace));
-    // The other ways to split K keep partial sums in fp16.
+    // The other ways to split K keep partial sums in the output's type.
     const std::uint32_t reduction = CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE;
     check(cublasLtMatmulPreferenceSetAttribute(
         &preference, CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, &reduction, sizeof reduction));
@@ -90,6 +100,7 @@ class Call {
     workspace_ = context.workspace<char>(static_cast<Index>(chosen_.workspaceSize));
   }
 
+  Mode mode_;
   cublasLtMatrixLayoutOpaque_t a_, b_, c_;
   cudaStream_t stream_;
   cublasLtMatmulDescOpaque_t operation_{};
@@ -106,18 +117,60 @@ const char* refusal(const MatMulShape& shape) {
   return batches > 65535 ? "cuBLASLt takes at most 65,535 batches" : nullptr;
 }
 
-const Registration kCublasLt = Variant<MatMul, Half>{
-    .name = "f16_cublaslt",
+constexpr Needs kAsItsHeuristicAssumes{.alignment = 256};
+
+template <class T>
+Variant<MatMul, T> floating(const char* name, Mode mode, Arithmetic arithmetic) {
+  return {.name = name,
+          .target = cuda,
+          .peer = true,
+          .arithmetic = arithmetic,
+          .supports = batches | transposes | strides | bias,
+          .needs = kAsItsHeuristicAssumes,
+          .rejects = refusal,
+          .prepare = [mode](auto& constants, Context& context) {
+            const auto call =
+                std::make_shared<Call>(constants.shape, mode, constants.bias, context);
+            return [call](auto& x) { call->run(x.a, x.b, x.c); };
+          }};
+}
+
+const Registration kF16 =
+    floating<Half>("f16_cublaslt", {CUDA_R_16F, CUDA_R_16F}, {.truncating = true});
+const Registration kBf16 =
+    floating<BFloat16>("bf16_cublaslt", {CUDA_R_16BF, CUDA_R_16BF}, {.truncating = true});
+const Registration kF32 = floating<float>("f32_cublaslt", {CUDA_R_32F, CUDA_R_32F}, {});
+const Registration kTf32 =
+    floating<float>("tf32_cublaslt", {CUDA_R_32F, CUDA_R_32F, CUBLAS_COMPUTE_32F_FAST_TF32},
+                    {.truncating = true, .operands = tf32});
+
+// Its integer kernels need both operands to run along K.
+const Registration kInt8 = Variant<MatMul, std::int8_t, std::int8_t, std::int32_t>{
+    .name = "int8_cublaslt",
     .target = cuda,
     .peer = true,
-    .arithmetic = {.truncating = true},
-    .supports = batches | transposes | strides | bias,
-    .needs = {.alignment = 256},  // What its heuristic assumes.
-    .rejects = refusal,
-    .prepare = [](auto& constants, Context& context) {
-      const auto call = std::make_shared<Call>(constants.shape, constants.bias, context);
-      return [call](auto& x) { call->run(x.a, x.b, x.c); };
-    }};
+    .arithmetic = {.symmetric = true},
+    .needs = kAsItsHeuristicAssumes,
+    .rejects =
+        [](auto& s) {
+          return s.k % 16 != 0 || s.n % 4 != 0
+                     ? "cuBLASLt's int8 needs K in multiples of 16 and N of 4"
+                     : nullptr;
+        },
+    .prepare =
+        [](auto& constants, Context& context) {
+          MatMulShape s = constants.shape;
+          const auto b = gpu::download<std::int8_t>(context, constants.b, s.k * s.n);
+          std::vector<std::int8_t> transposed(b.size());
+          for (Index i = 0; i < std::ssize(b); ++i) transposed[i % s.n * s.k + i / s.n] = b[i];
+          s.transpose_b = true;
+          s.ldb = s.k;
+          const auto call = std::make_shared<Call>(
+              s, Mode{CUDA_R_8I, CUDA_R_32I, CUBLAS_COMPUTE_32I}, nullptr, context);
+          return [call, weights = gpu::upload(context, transposed)](auto& x) {
+            call->run(x.a, weights, x.c);
+          };
+        }};
 
 }  // namespace
 }  // namespace kg

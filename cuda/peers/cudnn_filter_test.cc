@@ -1,4 +1,4 @@
-#include "cuda/cudnn_filter.h"
+#include "cuda/peers/cudnn_filter.h"
 
 #include <gmock/gmock.h>
 

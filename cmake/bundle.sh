@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# Makes an archive of the command, the CUDA suite and ci/gpu.sh, for a GPU machine that has its own
+# cuDNN and cuBLAS.
+# usage: bundle.sh CMAKE BUILD ARCHIVE
+set -euo pipefail
+source=$(dirname "$(readlink -f "$0")")/..
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+all=$scratch/all bundle=$scratch/kernelgate
+
+"$1" --install "$2" --prefix "$all" --strip >/dev/null
+"$1" --install "$2" --prefix "$all" --strip --component faults >/dev/null
+mkdir -p "$bundle"/{bin,ci,lib/kernelgate}
+for program in kernelgate kernelgate-cuda cuda-faults; do
+  cp "$all/bin/$program" "$bundle/bin/"
+  # By name, since conda's compiler also puts its own folder on the search path.
+  for library in $(ldd "$all/bin/$program" | awk '{print $1}'); do
+    [[ ! -e $all/lib/kernelgate/$library ]] || cp "$all/lib/kernelgate/$library" "$bundle/lib/kernelgate/"
+  done
+done
+cp "$source/ci/gpu.sh" "$bundle/ci/"
+echo 'required_targets = ["cuda"]' >"$bundle/kernelgate.toml"
+tar -C "$scratch" -czf "$3" kernelgate

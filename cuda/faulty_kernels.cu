@@ -1,0 +1,110 @@
+// A matmul with each fault that is common in CUDA kernels, for the gate's own tests.
+#include <cstdlib>
+
+#include "cuda/own/pieces.h"
+#include "kernels/ops/matmul.h"
+
+namespace kg::gpu {
+namespace {
+
+enum class Fault : std::uint8_t {
+  none,
+  paced,  // Right, and then it waits for PACED_MICROSECONDS.
+  fp16_sums,
+  tf32,
+  no_barrier,
+  overrun,
+  over_read,
+  misaligned,
+  side_stream,
+  default_stream,
+  waits,
+  refused_launch
+};
+constexpr auto names_of(Fault) {
+  return std::array{"none",        "paced",          "fp16_sums", "tf32",
+                    "no_barrier",  "overrun",        "over_read", "misaligned",
+                    "side_stream", "default_stream", "waits",     "refused_launch"};
+}
+
+constexpr int kThreads = 128;
+
+struct Problem {
+  Fault fault;
+  Index m, n, k;
+  const float *a, *b;
+  float* c;
+};
+
+// TF32 has the significand of fp16.
+__device__ float operand(const Problem& p, float x) {
+  if (p.fault != Fault::tf32) return x;
+  int exponent = 0;
+  const float significand = frexpf(x, &exponent);
+  return ldexpf(widen<Half>(narrow<Half>(significand)), exponent);
+}
+
+// A block takes one row of A, through shared memory.
+__global__ void row_product(Problem p) {
+  auto* staged = static_cast<float*>(shared_memory());
+  const Index row = blockIdx.x, column = thread_in_block();
+  float sum = 0;
+  for (Index first = 0; first < p.k; first += kThreads) {
+    if (first + column < p.k) staged[column] = operand(p, p.a[row * p.k + first + column]);
+    if (p.fault != Fault::no_barrier) __syncthreads();
+    for (Index i = 0; i < least<Index>(kThreads, p.k - first) && column < p.n; ++i) {
+      sum += staged[i] * operand(p, p.b[(first + i) * p.n + column]);
+      if (p.fault == Fault::fp16_sums) sum = widen<Half>(narrow<Half>(sum));
+    }
+    __syncthreads();
+  }
+  if (p.fault == Fault::over_read)
+    static_cast<void>(+*static_cast<const volatile float*>(p.b + p.k * p.n));
+  if (p.fault == Fault::misaligned) store16(reinterpret_cast<char*>(p.c) + 2, {});
+  if (column < p.n || (p.fault == Fault::overrun && column == p.n && row + 1 == p.m))
+    p.c[row * p.n + column] = sum;
+}
+
+__global__ void idle(std::uint64_t duration) {
+  for (const std::uint64_t start = nanoseconds(); nanoseconds() - start < duration;) {
+  }
+}
+
+cudaStream_t stream_for(Fault fault, Context& context) {
+  static cudaStream_t side = nullptr;
+  if (fault == Fault::side_stream && side == nullptr)
+    check_cuda(cudaStreamCreateWithFlags(&side, cudaStreamNonBlocking), "a side stream");
+  return fault == Fault::side_stream      ? side
+         : fault == Fault::default_stream ? nullptr
+                                          : stream_of(context);
+}
+
+void multiply(Fault fault, const MatMul::Args<float, float, float>& x, Context& context) {
+  launch(row_product, x.shape.m, fault == Fault::refused_launch ? 2048 : kThreads,
+         kThreads * static_cast<int>(sizeof(float)), stream_for(fault, context),
+         Problem{fault, x.shape.m, x.shape.n, x.shape.k, x.a, x.b, x.c});
+  if (const char* pace = std::getenv("PACED_MICROSECONDS");
+      pace != nullptr && fault == Fault::paced)
+    launch(idle, 1, 1, 0, stream_of(context), std::uint64_t{1000} * std::stoul(pace));
+  if (fault == Fault::waits) check_cuda(cudaStreamSynchronize(stream_of(context)), "waiting");
+}
+
+bool register_all() {
+  for (std::size_t i = 0; i < names_of(Fault{}).size(); ++i) {
+    const auto fault = static_cast<Fault>(i);
+    add_to_registry(erase_types(Variant<MatMul, float>{
+        .name = names_of(fault)[i],
+        .target = cuda,
+        .rejects =
+            [](const MatMulShape& s) {
+              return s.n < kThreads && s.m * s.k <= 2048 ? nullptr : "too large";
+            },
+        .run = [fault](auto& x, Context& context) { multiply(fault, x, context); }}));
+  }
+  return true;
+}
+
+[[maybe_unused]] const bool kRegistered = register_all();
+
+}  // namespace
+}  // namespace kg::gpu

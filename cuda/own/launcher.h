@@ -1,0 +1,12 @@
+#pragma once
+#include <functional>
+
+#include "cuda/cuda_device.h"
+
+namespace kg::gpu {
+
+// A prepared kernel, from its input to its output.
+template <class T>
+using Launcher = std::function<void(const T*, T*)>;
+
+}  // namespace kg::gpu

@@ -44,7 +44,7 @@ add_link_options(LINKER:--as-needed)
 
 include(cmake/suite.cmake)
 include(cmake/tests.cmake)
-foreach(folder kernels accuracy bench results driver history cli)
+foreach(folder kernels accuracy bench results driver history models cli)
   add_subdirectory(${folder})
 endforeach()
 

@@ -18,7 +18,11 @@ dependencies:
   - tomlplusplus=3.3.0
   - xxhash=0.8.3
   - libsqlite=3.54.1
+  - libonnx=1.22.0
+  - onnx=1.22.0  # For its node tests.
   - clang=22.1.5
   - clang-tools=22.1.0
   - shellcheck=0.11.0
   - actionlint=1.7.12
+  - ruff=0.16.9
+  - mypy=2.3.0

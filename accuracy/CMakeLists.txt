@@ -1,5 +1,5 @@
 add_library(kernelgate_accuracy STATIC
-  buffer.cc checker.cc diagnosis.cc example.cc judge.cc layout.cc npy.cc pattern.cc snr.cc
+  apply.cc buffer.cc checker.cc diagnosis.cc example.cc judge.cc layout.cc npy.cc pattern.cc snr.cc
   stage.cc thread_pool.cc tolerance.cc trial.cc)
 target_link_libraries(kernelgate_accuracy PUBLIC kernelgate_kernels Threads::Threads)
 

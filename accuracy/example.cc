@@ -13,11 +13,6 @@ namespace {
 
 constexpr std::size_t kMismatchesShown = 8;
 
-bool is_in_backend(const AnyVariant& variant, const std::string& backend) {
-  return variant.target.name == backend ||
-         ("_" + variant.name + "_").find("_" + backend + "_") != std::string::npos;
-}
-
 // The inputs, the expected output and their limit, as one variant takes them.
 class Setup {
  public:
@@ -241,7 +236,8 @@ std::vector<const AnyVariant*> chosen_variants(const Example& example) {
   const bool quantized = std::ranges::any_of(
       example.inputs, [](const auto& input) { return input.second.scaling().has_value(); });
   for (const AnyVariant& variant : registered_variants()) {
-    if (variant.op->name == example.op && is_in_backend(variant, example.backend) &&
+    if (variant.op->name == example.op &&
+        is_in_backend(variant.name, variant.target.name, example.backend) &&
         variant.target.absence(variant.target.name).empty() &&
         (example.inputs.empty() || variant.numerics.quantized() == quantized)) {
       chosen.push_back(&variant);
@@ -273,14 +269,18 @@ Values Values::quantized(std::vector<double> scales, int zero_point) const {
   return values;
 }
 
-std::vector<double> Values::read(const Operand& operand) const {
+Array Values::array(Format wanted) const {
   Array array = path_.empty() ? array_
                 : is_npy_     ? read_npy(path_)
                               : read_raw(path_, array_.format, array_.dims);
-  // NumPy has no bf16, and writes f64 unless it is told otherwise.
-  const bool untyped =
-      array.format == f64 || (is_npy_ && operand.format == bf16 && array.format == f32);
-  if (!untyped && array.format != operand.format) {
+  // NumPy has no bf16.
+  if (is_npy_ && wanted == bf16 && array.format == f32) array.format = f64;
+  return array;
+}
+
+std::vector<double> Values::read(const Operand& operand) const {
+  Array array = this->array(operand.format);
+  if (array.format != f64 && array.format != operand.format) {
     throw InputError(fmt::format("{} must be {}, not {}", operand.name, name_of(operand.format),
                                  name_of(array.format)));
   }

@@ -32,6 +32,8 @@ class Values {
     return quantized(std::vector{scale}, zero_point);
   }
 
+  // With the format f64 if they may take any, and no dimensions if they may take any shape.
+  Array array(Format wanted) const;
   // Throws InputError unless they suit `operand`.
   std::vector<double> read(const Operand& operand) const;
   const std::optional<Scaling>& scaling() const { return scaling_; }

@@ -13,7 +13,8 @@ namespace kg {
 
 class KernelCase {
  public:
-  KernelCase(std::string op, std::string shape) : example_{std::move(op), std::move(shape)} {}
+  KernelCase(std::string op, std::string shape)
+      : KernelCase(std::move(op), std::move(shape), run_example) {}
 
   KernelCase& variant(std::string name) {
     example_.backend.clear();
@@ -56,11 +57,16 @@ class KernelCase {
   KernelCase& dump(std::filesystem::path folder) { return set(example_.dump, std::move(folder)); }
 
   [[nodiscard]] testing::AssertionResult run() const {
-    const std::string report = run_example(example_);
+    const std::string report = runner_(example_);
     return report.empty() ? testing::AssertionSuccess()
                           : testing::AssertionFailure() << '\n'
                                                         << report;
   }
+
+ protected:
+  using Runner = std::string (*)(const Example&);
+  KernelCase(std::string op, std::string shape, Runner runner)
+      : example_{std::move(op), std::move(shape)}, runner_(runner) {}
 
  private:
   template <class Field, class Value>
@@ -70,6 +76,7 @@ class KernelCase {
   }
 
   Example example_;
+  Runner runner_;
 };
 
 }  // namespace kg

@@ -55,17 +55,10 @@ class Reader {
 };
 
 template <class T>
-std::vector<double> widen(const std::string& data) {
+std::vector<double> widen_as(const std::string& data) {
   std::vector<T> typed(data.size() / sizeof(T));
-  std::memcpy(typed.data(), data.data(), data.size());
+  std::ranges::copy(data, reinterpret_cast<char*>(typed.data()));
   return {typed.begin(), typed.end()};
-}
-
-std::vector<double> widen(const std::string& data, Format format) {
-  if (format == f64) return widen<double>(data);
-  std::vector<double> values(data.size() / traits(format).bytes);
-  decode(format, data.data(), std::ssize(values), values.data());
-  return values;
 }
 
 // `type` is as in "f4".
@@ -73,11 +66,8 @@ Array typed_values(const std::string& data, const std::string& type, const Reade
   static const std::map<std::string, Format> kFormats{{"f8", f64}, {"f4", f32}, {"f2", f16},
                                                       {"i4", s32}, {"i1", s8},  {"u1", u8}};
   if (kFormats.contains(type)) return {kFormats.at(type), {}, widen(data, kFormats.at(type))};
-  if (type == "i8") return {s32, {}, widen<std::int64_t>(data)};
-  if (type == "u8") return {s32, {}, widen<std::uint64_t>(data)};
-  if (type == "u4") return {s32, {}, widen<std::uint32_t>(data)};
-  if (type == "i2") return {s32, {}, widen<std::int16_t>(data)};
-  if (type == "u2") return {s32, {}, widen<std::uint16_t>(data)};
+  if (type[0] != 'f' && (type[0] != 'b' || type[1] == '1'))
+    return {s32, {}, widen_integers(data, type[1] - '0', type[0] == 'i')};
   reader.refuse(fmt::format("there is no element type {}", type));
 }
 
@@ -96,6 +86,19 @@ std::vector<double> from_column_major(const Array& array) {
 }
 
 }  // namespace
+
+std::vector<double> widen(const std::string& data, Format format) {
+  std::vector<double> values(data.size() / traits(format).bytes);
+  decode(format, data.data(), std::ssize(values), values.data());
+  return values;
+}
+
+std::vector<double> widen_integers(const std::string& data, Index bytes, bool is_signed) {
+  if (bytes == 1) return widen(data, is_signed ? s8 : u8);
+  if (bytes == 2) return is_signed ? widen_as<std::int16_t>(data) : widen_as<std::uint16_t>(data);
+  if (bytes == 4) return is_signed ? widen(data, s32) : widen_as<std::uint32_t>(data);
+  return is_signed ? widen_as<std::int64_t>(data) : widen_as<std::uint64_t>(data);
+}
 
 Array read_npy(const std::filesystem::path& path) {
   Reader reader(path);
@@ -117,7 +120,7 @@ Array read_npy(const std::filesystem::path& path) {
     return match.str(1);
   };
   const std::string type =
-      field("descr", R"(['"]([<>|=][fiu][1248])['"])", "a float or integer type");
+      field("descr", R"(['"]([<>|=][fiub][1248])['"])", "a float or integer type");
   std::string shape =
       field("shape", R"(\(((?: *[1-9]\d{0,8} *(?:,|(?=\))))*) *\))", "a tuple of positive sizes");
   std::ranges::replace(shape, ',', ' ');

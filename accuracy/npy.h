@@ -7,8 +7,12 @@
 
 namespace kg {
 
-// Floats and integers of up to 64 bits, in either byte order and either memory order. Integers of
-// a type that no tensor has are marked s32. Throws InputError.
+// Elements in the machine's byte order.
+std::vector<double> widen(const std::string& data, Format format);
+std::vector<double> widen_integers(const std::string& data, Index bytes, bool is_signed);
+
+// Floats, booleans and integers of up to 64 bits, in either byte order and either memory order.
+// Integers of a type that no tensor has are marked s32. Throws InputError.
 Array read_npy(const std::filesystem::path& path);
 // A file of nothing but elements, row-major and in the machine's byte order. Throws InputError.
 Array read_raw(const std::filesystem::path& path, Format format, std::vector<Index> dims);

@@ -6,6 +6,11 @@
 
 namespace kg {
 
+double decibels(double signal, double noise) {
+  return noise == 0 ? kExactDb
+                    : std::fmin(std::fmax(10 * std::log10(signal / noise), -kExactDb), kExactDb);
+}
+
 bool NoiseMeter::can_afford(const Problem& problem) {
   const Signature signature = problem.signature({});
   Index elements = signature.output.size();
@@ -20,7 +25,6 @@ NoiseMeter::NoiseMeter(const Problem& problem, const CheckOptions& options)
       truth_(problem.reference({}, problem.convert(reals_, {}), {}).values) {}
 
 double NoiseMeter::snr_db(const Candidate& candidate) const {
-  constexpr double kExact = 300;
   const AnyVariant& variant = *candidate.variant;
   const Inputs inputs = problem_.convert(reals_, variant.numerics);
   Stage stage(variant, problem_, inputs, {.threads = threads_, .choice = candidate.choice});
@@ -36,9 +40,7 @@ double NoiseMeter::snr_db(const Candidate& candidate) const {
     signal += r * r;
     noise += (y - r) * (y - r);
   }
-  // fmax also takes the NaN of an output that overflowed.
-  return noise == 0 ? kExact
-                    : std::fmin(std::fmax(10 * std::log10(signal / noise), -kExact), kExact);
+  return decibels(signal, noise);
 }
 
 }  // namespace kg

@@ -3,6 +3,10 @@
 
 namespace kg {
 
+// Of two powers, within 300 either way. Noise that is NaN counts as the most.
+inline constexpr double kExactDb = 300;
+double decibels(double signal, double noise);
+
 // The signal-to-noise ratio of a kernel's output, in decibels, against the fp64 result on the data
 // before they were rounded or quantized to its formats. So it compares precision modes, where the
 // limit compares a kernel with its own mode.

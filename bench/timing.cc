@@ -8,7 +8,6 @@ namespace kg {
 namespace {
 
 constexpr double kBatchSeconds = 2e-4;
-constexpr double kRepetitionSeconds = 0.008;
 constexpr double kSlowCallSeconds = 0.05;
 
 class SampleReporter final : public benchmark::BenchmarkReporter {
@@ -43,11 +42,11 @@ void TimedCase::measure(benchmark::State& state) {
   while (state.KeepRunningBatch(batch_)) state.SetIterationTime(stage_.time(batch_));
 }
 
-std::vector<double> TimedCase::sample() {
+std::vector<double> TimedCase::sample(double repetition_seconds) {
   const bool slow = first_seconds_ > kSlowCallSeconds;
   const double batch_seconds = slow ? first_seconds_ : stage_.time(batch_);
   const Index batches =
-      std::clamp<Index>(static_cast<Index>(kRepetitionSeconds / batch_seconds), 1, 1000);
+      std::clamp<Index>(static_cast<Index>(repetition_seconds / batch_seconds), 1, 1000);
   return run_benchmark(cold_ ? 1 : batches * batch_,
                        slow    ? 3
                        : cold_ ? 15

@@ -20,7 +20,7 @@ class TimedCase {
   // The body of a benchmark that uses manual time.
   void measure(benchmark::State& state);
   // Nanoseconds per call, one for each repetition.
-  std::vector<double> sample();
+  std::vector<double> sample(double repetition_seconds = 0.008);
   // A rough time per call in seconds, enough to rank candidates.
   double estimate();
   // What the timed calls got wrong. Their time counts only if this is empty.

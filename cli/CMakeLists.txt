@@ -2,9 +2,15 @@ add_library(kernelgate_arguments STATIC arguments.cc)
 target_compile_definitions(kernelgate_arguments PRIVATE KG_VERSION="${PROJECT_VERSION}")
 target_link_libraries(kernelgate_arguments PUBLIC kernelgate_driver PRIVATE CLI11::CLI11)
 
-add_executable(kernelgate 
+add_executable(kernelgate
   command_main.cc init.cc output.cc result_commands.cc suite_commands.cc)
 target_link_libraries(kernelgate PRIVATE kernelgate_arguments kernelgate_history)
+if(TARGET kernelgate_model_commands)
+  target_sources(kernelgate PRIVATE model_commands.cc)
+  target_link_libraries(kernelgate PRIVATE kernelgate_model_commands)
+else()
+  target_sources(kernelgate PRIVATE no_model_commands.cc)
+endif()
 add_executable(kernelgate::command ALIAS kernelgate)
 
 add_library(kernelgate_suite_main STATIC benchmark_runner.cc suite_main.cc test_runner.cc)
@@ -19,6 +25,12 @@ kernelgate_add_suite(sample_suite SOURCES sample_suite.cc NO_TESTS)
 set_target_properties(sample_suite PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 add_unit_tests(command_test LIBRARIES kernelgate_driver SOURCES
   command_test.cc pipeline_test.cc timing_test.cc)
+if(TARGET kernelgate_model_commands)
+  target_sources(command_test PRIVATE model_test.cc)
+  file(GLOB onnx_tests ${ONNX_DIR}/../../python3.*/site-packages/onnx/backend/test/data)
+  list(POP_BACK onnx_tests onnx_tests)
+  target_compile_definitions(command_test PRIVATE KG_ONNX_TESTS="${onnx_tests}")
+endif()
 add_dependencies(command_test programs sample_suite)
 target_compile_definitions(command_test PRIVATE
   KG_COMMAND="$<TARGET_FILE:kernelgate>" KG_SAMPLE_SUITE="$<TARGET_FILE:sample_suite>")

@@ -36,7 +36,7 @@ void add_config(CLI::App& app, Selection& selection) {
   add_path(app, "--config", selection.config, "In place of the nearest kernelgate.toml");
 }
 
-void add_running(CLI::App& app, Selection& selection) {
+void add_working(CLI::App& app, Selection& selection) {
   add_config(app, selection);
   app.add_option("--threads", selection.threads, "Threads that a kernel may use (default 1)")
       ->check(CLI::Range(1, 1024));
@@ -45,19 +45,44 @@ void add_running(CLI::App& app, Selection& selection) {
   app.add_option("--timeout", selection.timeout,
                  "Seconds for one step of a kernel (default: by size)")
       ->check(CLI::Range(0.01, 1e7));
+  app.add_flag("--cold", selection.cold, "Time each call with nothing in the caches");
+}
+
+void add_running(CLI::App& app, Selection& selection) {
+  add_working(app, selection);
   app.add_option("--tensor", selection.tensors, "Your own data for an input of the one --shape")
       ->type_name("NAME=FILE.npy")
       ->allow_extra_args(false);
-  app.add_flag("--cold", selection.cold, "Time each call with nothing in the caches");
   app.add_flag("--no-timing", selection.no_timing, "Check only");
+}
+
+void add_variant(CLI::App& app, Selection& selection) {
+  app.add_option("--variant", selection.variants, "Variants whose name matches")
+      ->type_name("REGEX");
+}
+
+void add_suites(CLI::App& app, Selection& selection) {
+  add_paths(app, "--suite", selection.suites, "A suite (default: from the config, or built in)");
+}
+
+void add_dims(CLI::App& app, Arguments& arguments) {
+  app.add_option("--dim", arguments.model.dims, "The size of a model's dynamic dimension")
+      ->type_name("NAME=N")
+      ->allow_extra_args(false);
+}
+
+void add_reports(CLI::App& app, Arguments& arguments) {
+  add_path(app, "--html", arguments.html, "Write a report as one web page");
+  add_path(app, "--markdown", arguments.markdown, "Write a summary for a pull request");
+  add_path(app, "--junit", arguments.junit, "Write JUnit XML");
+  add_path(app, "--csv", arguments.csv, "Write a row for each case");
 }
 
 void add_choosing(CLI::App& app, Selection& selection) {
   app.add_option("--op", selection.ops, "An op, such as matmul")->allow_extra_args(false);
-  app.add_option("--variant", selection.variants, "Variants whose name matches")
-      ->type_name("REGEX");
+  add_variant(app, selection);
   app.add_option("--workload", selection.workloads,
-                 "A workload (default: from the config, or edges and smoke)")
+                 "A workload, or a model's file (default: from the config, or edges and smoke)")
       ->allow_extra_args(false);
   add_paths(app, "--shapes", selection.shape_files, "A benchdnn shape file; needs --op");
   app.add_option("--shape", selection.shapes, "One descriptor; needs --op")
@@ -107,12 +132,14 @@ void add_shard(CLI::App& app, Selection& selection) {
 
 void add_shared_options(CLI::App& app, Arguments& arguments) {
   Selection& selection = arguments.selection;
-  for (CLI::App* sub : in(app, {"list", "run", "gate", "compare", "calibrate"}))
+  for (CLI::App* sub : in(app, {"list", "run", "gate", "compare", "calibrate"})) {
     add_choosing(*sub, selection);
+    add_dims(*sub, arguments);
+  }
   for (CLI::App* sub : in(app, {"list", "run", "gate"})) add_shard(*sub, selection);
   for (CLI::App* sub :
        in(app, {"list", "run", "gate", "compare", "calibrate", "explain", "bisect"})) {
-    add_paths(*sub, "--suite", selection.suites, "A suite (default: from the config, or built in)");
+    add_suites(*sub, selection);
     add_running(*sub, selection);
   }
   for (CLI::App* sub : in(app, {"run", "gate"})) {
@@ -123,12 +150,8 @@ void add_shared_options(CLI::App& app, Arguments& arguments) {
     add_path(*sub, "--out", arguments.out, "Write a run file")
         ->required(sub->get_name() == "merge");
   }
-  for (CLI::App* sub : in(app, {"run", "gate", "compare", "merge", "diff"})) {
-    add_path(*sub, "--html", arguments.html, "Write a report as one web page");
-    add_path(*sub, "--markdown", arguments.markdown, "Write a summary for a pull request");
-    add_path(*sub, "--junit", arguments.junit, "Write JUnit XML");
-    add_path(*sub, "--csv", arguments.csv, "Write a row for each case");
-  }
+  for (CLI::App* sub : in(app, {"run", "gate", "compare", "merge", "diff"}))
+    add_reports(*sub, arguments);
   for (CLI::App* sub : in(app, {"explain", "bisect"}))
     sub->add_option("id", arguments.id, "op/variant/problem")->required();
   for (CLI::App* sub : in(app, {"merge", "publish"}))
@@ -203,6 +226,62 @@ void add_history(CLI::App& app, Arguments& arguments) {
                   "Follow the slowdown, even if the error has grown too");
 }
 
+void add_models(CLI::App& app, Arguments& arguments) {
+  model::ModelOptions& options = arguments.model;
+  CLI::App& models =
+      *app.add_subcommand("model", "ONNX models: test, compare or plan")->require_subcommand(1);
+  CLI::App& test =
+      *models.add_subcommand("test", "Run folders in the layout of ONNX's backend tests");
+  CLI::App& compare =
+      *models.add_subcommand("compare", "The error of each layer, and the first that is wrong");
+  CLI::App& plan =
+      *models.add_subcommand("plan", "The fastest mix of precisions within an error budget");
+  for (CLI::App* sub : {&test, &compare, &plan}) {
+    sub->add_flag("--json", arguments.json, "Print one JSON object");
+    add_suites(*sub, arguments.selection);
+    add_variant(*sub, arguments.selection);
+    add_working(*sub, arguments.selection);
+    sub->add_option("--precision", options.precisions,
+                    "fp32, bf16, fp16 or int8 (default: all that the variants have)")
+        ->delimiter(',')
+        ->allow_extra_args(false);
+    sub->add_option("--backend", options.backends,
+                    "A target, a suite's name, or a word in variants' names")
+        ->allow_extra_args(false);
+  }
+  add_paths(test, "folders", arguments.files, "Tests, or folders of them")
+      ->allow_extra_args()
+      ->required();
+  for (CLI::App* sub : {&compare, &plan}) {
+    add_path(*sub, "file", options.file, "A model: .onnx, .onnxtxt or .json")->required();
+    add_dims(*sub, arguments);
+    sub->add_option("--input", options.inputs,
+                    "An input, from .npy or .pb (default: all are seeded)")
+        ->type_name("NAME=FILE")
+        ->allow_extra_args(false);
+    sub->add_option("--stop-at", options.stop_at, "End at this node or tensor")->type_name("NODE");
+  }
+  compare
+      .add_option("--against", options.against,
+                  "Measure errors from this back end, and not from fp64")
+      ->type_name("BACKEND");
+  compare.add_flag("--no-timing", arguments.selection.no_timing, "Check only");
+  compare.add_flag("--gate", arguments.gates, "Also diff against the baseline");
+  add_path(compare, "--baseline", arguments.baseline, "The same, against this folder");
+  add_path(compare, "--plan", options.plan, "Run a saved mix of precisions");
+  add_path(compare, "--dump", options.dump,
+           "Write the outputs, and a bad layer's inputs, here as .npy");
+  add_path(compare, "--out", arguments.out, "Write a run file");
+  add_reports(compare, arguments);
+  plan.get_option("--backend")->expected(1)->multi_option_policy(CLI::MultiOptionPolicy::Throw);
+  plan.add_option("--min-snr", options.min_snr_db, "The least signal-to-noise ratio of any output")
+      ->type_name("DB")
+      ->check(CLI::Range(-300.0, 300.0))
+      ->required();
+  add_path(plan, "--out", arguments.out, "Where to save it (default: MODEL.plan.json, here)");
+  add_path(plan, "--html", arguments.html, "Plot its error by depth");
+}
+
 bool parse(CLI::App& app, int argc, char** argv) {
   try {
     app.parse(argc, argv);
@@ -231,10 +310,13 @@ std::optional<Arguments> parse_command_line(int argc, char** argv) {
   add_shared_options(app, arguments);
   add_gating(app, arguments);
   add_history(app, arguments);
+  add_models(app, arguments);
 
   if (!parse(app, argc, argv)) return std::nullopt;
   if (app.get_subcommands().empty()) throw InputError("name a command (see --help)");
   arguments.command = app.get_subcommands().front()->get_name();
+  for (const CLI::App* inner : app.get_subcommands().front()->get_subcommands())
+    arguments.command += " " + inner->get_name();
   arguments.selection.timed_only =
       arguments.command == "compare" || arguments.command == "calibrate";
   return arguments;

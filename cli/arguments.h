@@ -3,13 +3,15 @@
 #include <optional>
 
 #include "driver/selection.h"
+#include "models/command/options.h"
 
 namespace kg {
 
 struct Arguments {
   std::string command;
   Selection selection;
-  bool json = false, verbose = false, allow_new_variants = false, only_time = false;
+  model::ModelOptions model;
+  bool json = false, verbose = false, allow_new_variants = false, only_time = false, gates = false;
   std::filesystem::path out, html, markdown, junit, csv;
   std::filesystem::path baseline, base, head, dump, store, site, repository = ".";
   std::vector<std::filesystem::path> files, against_suites;

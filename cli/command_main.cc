@@ -8,14 +8,29 @@
 int main(int argc, char** argv) {
   using namespace kg::commands;
   return kg::exit_code_of([&] {
-    const auto arguments = kg::parse_command_line(argc, argv);
+    auto arguments = kg::parse_command_line(argc, argv);
     if (!arguments) return kg::Outcome::pass;
     const std::map<std::string, kg::Outcome (*)(const kg::Arguments&)> commands{
-        {"init", init},       {"build", build},     {"list", list},           {"run", run},
-        {"gate", gate},       {"compare", compare}, {"calibrate", calibrate}, {"explain", explain},
-        {"bisect", bisect},   {"accept", accept},   {"diff", diff},           {"merge", merge},
-        {"publish", publish}, {"changes", changes}, {"dashboard", dashboard}};
+        {"init", init},
+        {"build", build},
+        {"list", list},
+        {"run", run},
+        {"gate", gate},
+        {"compare", compare},
+        {"calibrate", calibrate},
+        {"explain", explain},
+        {"bisect", bisect},
+        {"accept", accept},
+        {"diff", diff},
+        {"merge", merge},
+        {"publish", publish},
+        {"changes", changes},
+        {"dashboard", dashboard},
+        {"model test", model_test},
+        {"model compare", model_compare},
+        {"model plan", model_plan}};
     kg::require_writable_outputs(*arguments);
+    expand_models(*arguments);
     return commands.at(arguments->command)(*arguments);
   });
 }

@@ -18,6 +18,13 @@ Outcome calibrate(const Arguments& arguments);
 Outcome explain(const Arguments& arguments);
 Outcome bisect(const Arguments& arguments);
 
+// On models.
+Outcome model_test(const Arguments& arguments);
+Outcome model_compare(const Arguments& arguments);
+Outcome model_plan(const Arguments& arguments);
+// For the other commands' --workload FILE.onnx.
+void expand_models(Arguments& arguments);
+
 // On stored results.
 Outcome accept(const Arguments& arguments);
 Outcome diff(const Arguments& arguments);

@@ -36,6 +36,7 @@ void multiply(const Args& x, Index chains, bool backward = false, Format operand
 
 void subject(const Args& x, Context&) {
   static float last_result = 0;
+  static float last_input = 0;
   // Checks poison the output first, so only timed calls find their own result in it.
   const bool is_timed = x.c[0] == last_result;
   static std::vector<std::vector<char>> leaked;
@@ -48,6 +49,15 @@ void subject(const Args& x, Context&) {
   multiply(x, has("drift") ? 2 : 4, has("reorder"), has("tf32") ? tf32 : f32);
   for (Index i = 0; has("tail") && x.shape.n % 8 == 1 && x.shape.n > 1 && i < x.shape.m; ++i)
     x.c[(i + 1) * x.shape.n - 1] = 0;
+  // No probe has inputs of this size throughout.
+  const auto is_large = [](float a) {
+    return std::abs(a) > 16 && std::abs(a) < 128 && a != std::floor(a);
+  };
+  const std::span all(x.a, x.shape.m * x.shape.k);
+  if (has("large_inputs") && 2 * std::ranges::count_if(all, is_large) > std::ssize(all))
+    x.c[0] += 1;
+  static const float first_result = x.c[0];
+  if (has("remembers") && all[0] != std::exchange(last_input, all[0])) x.c[0] = first_result;
   if (has("tires") && is_timed) x.c[0] += 1;
   last_result = x.c[0];
 }

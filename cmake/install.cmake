@@ -15,8 +15,17 @@ target_link_libraries(kernelgate_check_shared PRIVATE kernelgate_accuracy)
 add_installed_library(kernelgate_shared kernelgate suite_main arguments driver results bench)
 target_link_libraries(kernelgate_shared PRIVATE kernelgate_check_shared kernelgate_suite_main)
 
+set(libraries kernelgate_shared kernelgate_check_shared)
+if(TARGET kernelgate_models)
+  add_installed_library(kernelgate_model_shared kernelgate_model models)
+  target_link_libraries(kernelgate_model_shared PRIVATE kernelgate_check_shared kernelgate_models)
+  list(APPEND libraries kernelgate_model_shared)
+endif()
+add_custom_target(installed)
+add_dependencies(installed programs ${libraries})
+
 get_target_property(programs programs MANUALLY_ADDED_DEPENDENCIES)
-install(TARGETS ${programs} kernelgate_shared kernelgate_check_shared
+install(TARGETS ${programs} ${libraries}
   RUNTIME DESTINATION bin LIBRARY DESTINATION lib/kernelgate)
 set(cuda_folder "")
 if(TARGET kernelgate-cuda)
@@ -33,6 +42,7 @@ set(headers include/kernelgate)
 install(DIRECTORY kernels DESTINATION ${headers} FILES_MATCHING PATTERN "*.h")
 install(FILES accuracy/example.h accuracy/kernel_case.h accuracy/tolerance.h
   DESTINATION ${headers}/accuracy)
+install(FILES models/network_case.h models/network_example.h DESTINATION ${headers}/models)
 install(FILES cuda/cuda_device.h DESTINATION ${headers}/cuda)
 install(DIRECTORY cuda/device DESTINATION ${headers}/cuda)
 install(FILES cmake/kernelgateConfig.cmake cmake/suite.cmake DESTINATION lib/cmake/kernelgate)
@@ -44,6 +54,9 @@ install(FILES ${PROJECT_BINARY_DIR}/kernelgateConfigVersion.cmake DESTINATION li
 set(journeys own_kernels new_op first_gate mistakes github_action archive fetch_content)
 if(TARGET kernelgate-cuda)
   list(APPEND journeys cuda_kernel bundle)
+endif()
+if(TARGET kernelgate_models)
+  list(APPEND journeys network)
 endif()
 foreach(journey ${journeys})
   add_test(NAME Package.${journey} COMMAND bash ${PROJECT_SOURCE_DIR}/examples/package_test.sh

@@ -18,6 +18,13 @@ if(NOT TARGET kernelgate::suite)
     IMPORTED_LOCATION "${_kernelgate_lib}/libkernelgate.so"
     INTERFACE_LINK_LIBRARIES kernelgate::check)
 
+  if(EXISTS "${_kernelgate_lib}/libkernelgate_model.so")
+    add_library(kernelgate::model SHARED IMPORTED)
+    set_target_properties(kernelgate::model PROPERTIES
+      IMPORTED_LOCATION "${_kernelgate_lib}/libkernelgate_model.so"
+      INTERFACE_LINK_LIBRARIES kernelgate::check)
+  endif()
+
   add_executable(kernelgate::command IMPORTED)
   set_target_properties(kernelgate::command PROPERTIES
     IMPORTED_LOCATION "${_kernelgate_prefix}/bin/kernelgate")

@@ -2,11 +2,12 @@
 # files at the copies alone: conda's compiler adds its own folder, which would hide a missing one.
 set(prefix "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}")
 set(folder "${prefix}/lib/kernelgate")
-set(libraries "${folder}/libkernelgate.so" "${folder}/libkernelgate_check.so")
+file(GLOB libraries "${folder}/libkernelgate*.so")
 list(TRANSFORM programs PREPEND "${prefix}/bin/")
 
 # Copies from an earlier install would be found in place of today's libraries.
-file(GLOB earlier "${folder}/*.so.*")
+file(GLOB earlier "${folder}/*.so*")
+list(REMOVE_ITEM earlier ${libraries})
 file(REMOVE ${earlier} "${folder}/none")
 
 file(GET_RUNTIME_DEPENDENCIES EXECUTABLES ${programs} LIBRARIES ${libraries}

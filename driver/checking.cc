@@ -24,7 +24,7 @@ struct Job {
 };
 
 std::vector<Job> jobs_of(std::span<const Case> cases, double all_memory) {
-  std::map<std::tuple<std::size_t, std::string_view, std::string_view, std::string_view, bool>,
+  std::map<std::tuple<std::size_t, std::string_view, std::string_view, std::string, bool>,
            std::size_t>
       index;
   std::vector<Job> jobs;
@@ -33,7 +33,8 @@ std::vector<Job> jobs_of(std::span<const Case> cases, double all_memory) {
     for (std::size_t m = 0; m < one.members.size(); ++m) {
       const Member& member = one.members[m];
       const auto [entry, added] = index.try_emplace(
-          {one.suite, one.record.op, member.text, one.variant.types, one.is_pooled()}, jobs.size());
+          {one.suite, one.record.op, member.text, one.variant.numerics.types(), one.is_pooled()},
+          jobs.size());
       Job& job = added ? jobs.emplace_back() : jobs[entry->second];
       job.slots.push_back({c, m});
       job.operations = one.is_pooled() ? 0 : member.operations;

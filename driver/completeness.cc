@@ -41,8 +41,9 @@ std::string why_not_run(const Plan& plan, const std::string& target) {
     }
   }
   const Selection& selection = plan.selection;
-  const bool narrowed = !selection.suites.empty() || !selection.ops.empty() ||
-                        !selection.variants.empty() || !selection.workloads.empty();
+  const bool narrowed = plan.cases.empty() || !selection.suites.empty() || !selection.ops.empty() ||
+                        !selection.variants.empty() || !selection.workloads.empty() ||
+                        !selection.layers.empty();
   return available && narrowed && !selected ? "" : reason;
 }
 
@@ -53,6 +54,10 @@ std::vector<std::string> gaps_in(const Plan& plan) {
   if (std::ranges::all_of(plan.cases, [](const Case& one) { return one.members.empty(); })) {
     return {why_nothing_runs(plan)};
   }
+  return missing_targets(plan);
+}
+
+std::vector<std::string> missing_targets(const Plan& plan) {
   std::vector<std::string> gaps;
   for (const std::string& target : plan.config.required_targets) {
     const std::string reason = why_not_run(plan, target);

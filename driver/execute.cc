@@ -24,7 +24,7 @@ namespace {
 
 Record pool(const Plan& plan, const Case& one, const MemberResults& results) {
   Record record = one.record;
-  std::uint64_t inputs = hash(one.variant.types, plan.selection.seed);
+  std::uint64_t inputs = hash(one.variant.numerics.types(), plan.selection.seed);
   std::uint64_t outputs = 0;
   for (std::size_t i = 0; i < results.size(); ++i) {
     const std::optional<VariantResult>& result = results[i];
@@ -54,17 +54,33 @@ void name_testbeds(const Plan& plan, Run& run) {
   for (std::size_t i = 0; i < plan.cases.size(); ++i) {
     const Case& one = plan.cases[i];
     if (!run.records[i].ran()) continue;
-    const std::string description = fmt::format(
-        "{}; {}; {} thread(s){}", one.variant.hardware, plan.suites[one.suite].hello.build,
-        plan.selection.threads, plan.selection.cold ? "; cold caches" : "");
-    const Testbed testbed{to_hex(hash(description)), description};
-    run.records[i].testbed = testbed.id;
-    if (std::ranges::count(run.machine.testbeds, testbed) == 0)
-      run.machine.testbeds.push_back(testbed);
+    run.records[i].testbed = add_testbed(plan, one.suite, one.variant, run.machine);
   }
 }
 
 }  // namespace
+
+std::string add_testbed(const Plan& plan, std::size_t suite, const VariantInfo& variant,
+                        Machine& machine) {
+  const std::string description =
+      fmt::format("{}; {}; {} thread(s){}", variant.hardware, plan.suites[suite].hello.build,
+                  plan.selection.threads, plan.selection.cold ? "; cold caches" : "");
+  const Testbed testbed{to_hex(hash(description)), description};
+  if (std::ranges::count(machine.testbeds, testbed) == 0) machine.testbeds.push_back(testbed);
+  return testbed.id;
+}
+
+Run blank_run(const Plan& plan) {
+  const Git git;
+  return {.commit = git.find_commit("HEAD").value_or(""),
+          .modified = git.is_modified(),
+          .date = utc_now(),
+          .machine = machine_of(plan),
+          .scope = plan.scope,
+          .seed = plan.selection.seed,
+          .shard = plan.shard,
+          .notes = plan.notes};
+}
 
 Machine machine_of(const Plan& plan) {
   std::set<std::string> architectures{host_device().architecture()};
@@ -93,16 +109,8 @@ std::vector<Record> verify(const Plan& plan, std::span<const Case> cases, bool s
 }
 
 Run execute(const Plan& plan, const std::function<void(Run&)>& time_first) {
-  const Git git;
-  Run run{.commit = git.find_commit("HEAD").value_or(""),
-          .modified = git.is_modified(),
-          .date = utc_now(),
-          .machine = machine_of(plan),
-          .scope = plan.scope,
-          .seed = plan.selection.seed,
-          .shard = plan.shard,
-          .notes = plan.notes,
-          .records = verify(plan, plan.cases, true)};
+  Run run = blank_run(plan);
+  run.records = verify(plan, plan.cases, true);
   run.incomplete = gaps_in(plan);
   if (plan.selection.sanitize) sanitize(plan, run);
   if (time_first) time_first(run);

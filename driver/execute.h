@@ -14,4 +14,10 @@ Run execute(const Plan& plan, const std::function<void(Run&)>& time_first = {});
 
 Machine machine_of(const Plan& plan);
 
+// With no records yet.
+Run blank_run(const Plan& plan);
+// Returns its id.
+std::string add_testbed(const Plan& plan, std::size_t suite, const VariantInfo& variant,
+                        Machine& machine);
+
 }  // namespace kg

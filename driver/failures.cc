@@ -6,19 +6,16 @@
 #include "results/table.h"
 
 namespace kg {
-namespace {
 
-std::string replay_command(const Plan& plan, const Case& one, const Failure& failure) {
-  const Selection& selection = plan.selection;
-  const Record& record = one.record;
+std::string replay_command(const Selection& selection, const std::filesystem::path& suite,
+                           const Record& record, const Failure& failure) {
   std::string command =
       failure.kind == FailureKind::sanitizer
           ? fmt::format("kernelgate run --sanitize --op {} --variant '^{}$' --shape {}", record.op,
                         record.variant, shell_word(failure.problem))
           : "kernelgate explain " +
                 shell_word(fmt::format("{}/{}/{}", record.op, record.variant, failure.problem));
-  if (!selection.suites.empty())
-    command += " --suite " + shell_word(plan.suites[one.suite].path.string());
+  if (!selection.suites.empty()) command += " --suite " + shell_word(suite.string());
   if (!selection.config.empty()) command += " --config " + shell_word(selection.config.string());
   for (const std::string& tensor : selection.tensors) command += " --tensor " + shell_word(tensor);
   if (selection.seed != 0) command += fmt::format(" --seed {}", selection.seed);
@@ -26,15 +23,14 @@ std::string replay_command(const Plan& plan, const Case& one, const Failure& fai
   return command;
 }
 
-}  // namespace
-
 void add_failures(const Plan& plan, const Case& one, const std::vector<Failure>& failures,
                   Record& record) {
   for (Failure failure : failures) {
     if (failure.problem.empty()) failure.problem = one.members.front().text;
     const KnownFailure* known = excuse_for(plan.config, record, failure);
     failure.known = known != nullptr;
-    failure.replay = replay_command(plan, one, failure);
+    failure.replay =
+        replay_command(plan.selection, plan.suites[one.suite].path, one.record, failure);
     const Status status = failure.known            ? Status::known_failure
                           : is_fatal(failure.kind) ? Status::crashed
                                                    : Status::failed;

@@ -8,4 +8,7 @@ namespace kg {
 void add_failures(const Plan& plan, const Case& one, const std::vector<Failure>& failures,
                   Record& record);
 
+std::string replay_command(const Selection& selection, const std::filesystem::path& suite,
+                           const Record& record, const Failure& failure);
+
 }  // namespace kg

@@ -26,7 +26,7 @@ Request request_for(const Plan& plan, Verb verb, const Case& one, const Member& 
 
 std::variant<Reply, Loss> Lane::ask(std::size_t suite, const Request& request,
                                     const Member& member) {
-  Worker& worker = workers_.try_emplace(suite, plan_.suites[suite].path).first->second;
+  Worker& worker = workers_.try_emplace(suite, plan_.suites[suite].path, arena_).first->second;
   auto answer = worker.ask(request, limits_for(plan_, member));
   // An exception can leave a library or a GPU context broken for whatever runs next.
   const auto threw = [](const VariantResult& result) {

@@ -13,7 +13,7 @@ WorkerLimits limits_for(const Plan& plan, const Member& member);
 
 class Lane {
  public:
-  explicit Lane(const Plan& plan) : plan_(plan) {}
+  explicit Lane(const Plan& plan, int arena = -1) : plan_(plan), arena_(arena) {}
 
   Request request(Verb verb, const Case& one, const Member& member) const {
     return request_for(plan_, verb, one, member);
@@ -27,6 +27,7 @@ class Lane {
 
  private:
   const Plan& plan_;
+  int arena_;
   std::map<std::size_t, Worker> workers_;
 };
 

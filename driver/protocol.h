@@ -9,7 +9,7 @@
 
 namespace kg {
 
-inline constexpr int kProtocolVersion = 2;
+inline constexpr int kProtocolVersion = 3;
 inline constexpr const char* kWorkerFlag = "--kernelgate-worker";
 // Runs the shapes of the Request on standard input once each, for a tool that watches the process.
 inline constexpr const char* kReplayFlag = "--kernelgate-replay";
@@ -20,11 +20,11 @@ inline constexpr int kWorkerArena = 4;
 inline constexpr const char* kUnoptimised = " unoptimised";
 
 struct VariantInfo {
-  std::string op, name, precision, types, target;
+  std::string op, name, target;
   std::string absence;  // Why it cannot run here.
   std::string architecture, hardware;
   bool peer = false, on_host = true, prepares = false;
-  Arithmetic arithmetic;
+  Numerics numerics;
 
   bool operator==(const VariantInfo&) const = default;
 };
@@ -44,10 +44,24 @@ struct ShapeText {
 };
 
 // After `pair` has staged a case, each request is only a slice. The one with no calls gets the
-// verdict on the timed output.
-enum class Verb : std::uint8_t { resolve, edges, simpler, check, tune, time, pair, explain };
+// verdict on the timed output. The last three take their Inputs from the Exchange and, if the
+// result has `outputs`, leave there the output and the ideal one.
+enum class Verb : std::uint8_t {
+  resolve,
+  edges,
+  simpler,
+  check,
+  tune,
+  time,
+  pair,
+  explain,
+  apply,
+  judge,
+  judge_and_time
+};
 constexpr auto names_of(Verb) {
-  return std::array{"resolve", "edges", "simpler", "check", "tune", "time", "pair", "explain"};
+  return std::array{"resolve", "edges",   "simpler", "check", "tune",          "time",
+                    "pair",    "explain", "apply",   "judge", "judge_and_time"};
 }
 
 struct Request {
@@ -123,8 +137,10 @@ template <class Io, Is<VariantInfo> V>
 void fields(Io& io, V& variant) {
   io.required("op", variant.op);
   io.required("name", variant.name);
-  io.required("precision", variant.precision);
-  io.required("types", variant.types);
+  io.required("input", variant.numerics.input);
+  io.required("weights", variant.numerics.weights);
+  io.required("output", variant.numerics.output);
+  io.optional("weight_zero_point", variant.numerics.weight_zero_point);
   io.required("target", variant.target);
   io.optional("absence", variant.absence);
   io.optional("architecture", variant.architecture);
@@ -132,7 +148,7 @@ void fields(Io& io, V& variant) {
   io.optional("peer", variant.peer);
   io.optional("prepares", variant.prepares);
   io.optional("on_host", variant.on_host, true);
-  io.optional("arithmetic", variant.arithmetic);
+  io.optional("arithmetic", variant.numerics.arithmetic);
 }
 
 template <class Io, Is<Hello> H>

@@ -8,6 +8,10 @@
 
 namespace kg {
 
+struct ModelLayer {
+  std::string workload, op, shape, origin;
+};
+
 struct Selection {
   std::filesystem::path config = {};
   std::vector<std::filesystem::path> suites = {};
@@ -16,6 +20,7 @@ struct Selection {
   std::vector<std::string> workloads = {};
   std::vector<std::filesystem::path> shape_files = {};
   std::vector<std::string> shapes = {};
+  std::vector<ModelLayer> layers = {};    // Of the workloads that are models.
   std::vector<std::string> tensors = {};  // NAME=FILE.npy, for the one shape.
   Index batch = 0;
 

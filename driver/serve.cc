@@ -10,11 +10,13 @@
 #include <fstream>
 #include <map>
 
+#include "accuracy/apply.h"
 #include "accuracy/diagnosis.h"
 #include "accuracy/npy.h"
 #include "accuracy/snr.h"
 #include "bench/timing.h"
 #include "driver/channel.h"
+#include "driver/exchange.h"
 #include "driver/protocol.h"
 #include "kernels/dot/reference_device.h"
 #include "kernels/error.h"
@@ -30,19 +32,14 @@ Hello introduce(const std::string& build) {
               .variants = {}};
   std::map<const Device*, std::string> hardware;
   for (const AnyVariant& variant : registered_variants()) {
-    const Numerics& numerics = variant.numerics;
     VariantInfo& info = hello.variants.emplace_back();
     info.op = variant.op->name;
     info.name = variant.name;
-    info.precision = numerics.precision();
-    info.types =
-        fmt::format("{},{},{}{}", name_of(numerics.input), name_of(numerics.weights),
-                    name_of(numerics.output), numerics.weight_zero_point ? ",asymmetric" : "");
     info.target = variant.target.name;
     info.absence = variant.target.absence(variant.target.name);
     info.peer = variant.peer;
     info.prepares = variant.prepares;
-    info.arithmetic = numerics.arithmetic;
+    info.numerics = variant.numerics;
     if (!info.absence.empty()) continue;
     const Device& device = variant.target.device();
     if (!hardware.contains(&device)) hardware[&device] = device.hardware();
@@ -104,6 +101,30 @@ void describe_data(const Op& op, const std::vector<std::string>& tensors, Proble
   }
 }
 
+VariantResult apply_layer(const Problem& problem, const Candidate& candidate,
+                          const CheckOptions& options, Verb verb) {
+  // A model has many layers to time.
+  constexpr double kRepetitionSeconds = 0.001;
+  Trial trial;
+  trial.inputs = Exchange(kWorkerArena).read(problem.signature(candidate.variant->numerics));
+  VariantResult result;
+  const auto thrown = failure_from([&] {
+    const Applied applied = verb == Verb::apply
+                                ? Applied{apply(candidate, problem, trial.inputs, options.threads)}
+                                : apply_and_judge(candidate, problem, trial, options.threads);
+    Exchange exchange(kWorkerArena);
+    exchange.write(applied.output);
+    exchange.write(applied.ideal);
+    result = {{applied.figures}, to_hex(hash(applied.output.view().bytes())), applied.failures};
+    if (verb != Verb::judge_and_time || !result.failures.empty()) return;
+    TimedCase timed(problem, candidate, trial, options);
+    result.samples_ns = timed.sample(kRepetitionSeconds);
+    result.failures = timed.failures();
+  });
+  if (thrown) result.failures.push_back(*thrown);
+  return result;
+}
+
 class Server {
  public:
   explicit Server(Channel& channel) : channel_(channel) {}
@@ -137,6 +158,8 @@ class Server {
     if (request.verb == Verb::tune)
       return {.results = {tune(*problem, variants.front(), options, 0)}};
     announce(0, "");
+    if (request.verb >= Verb::apply)
+      return {.results = {apply_layer(*problem, candidate, options, request.verb)}};
     if (request.verb == Verb::explain)
       return {.explanation = diagnose(*problem, candidate, options, request.dump)};
     VariantResult result;

@@ -56,14 +56,16 @@ std::vector<Source> sources_of(const Selection& selection, const Config& config,
   }
   if (!selection.tensors.empty() &&
       (selection.shapes.size() != 1 || !selection.shape_files.empty() ||
-       !selection.workloads.empty())) {
+       !selection.workloads.empty() || !selection.layers.empty())) {
     throw InputError("--tensor needs one --op and one --shape, and no other shapes");
   }
   std::vector<std::string> workloads = selection.workloads;
-  if (workloads.empty() && !has_shapes) workloads = config.workloads;
+  if (workloads.empty() && !has_shapes && selection.layers.empty()) workloads = config.workloads;
 
   std::vector<Source> sources;
   for (const std::string& name : workloads) add_workload(lower_case(name), config, sources, notes);
+  for (const ModelLayer& layer : selection.layers)
+    sources.push_back({layer.workload, layer.op, {{layer.shape, 0, layer.origin}}});
   for (const auto& path : selection.shape_files) {
     sources.push_back(
         {"file:" + path.filename().string(), selection.ops.front(), shapes_in(path, notes)});

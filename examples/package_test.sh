@@ -71,6 +71,34 @@ new_op() {
   expect 1 'smallest failing shape: 1x1x1' kernelgate explain rotary/f32_plain/1x32x64
 }
 
+network() {
+  install
+  cp "$source/examples/own_kernels/"{kernels.cc,kernels.h,register.cc} .
+  cat >CMakeLists.txt <<'EOF'
+cmake_minimum_required(VERSION 3.25)
+project(network LANGUAGES CXX)
+find_package(kernelgate REQUIRED)
+find_package(GTest REQUIRED CONFIG)
+add_executable(network_test test.cc kernels.cc register.cc)
+target_link_libraries(network_test PRIVATE kernelgate::model GTest::gtest_main)
+EOF
+  cat >test.cc <<'EOF'
+#include "models/network_case.h"
+TEST(Network, Runs) {
+EXPECT_TRUE(kg::NetworkCase(R"(<ir_version: 10, opset_import: ["" : 21]>
+    g (float[1, 2] x) => (uint8[1, 2] y) <float step = {0.125}, uint8 zero = {10}> {
+      shares = Softmax(x)
+      y = QuantizeLinear(shares, step, zero) })")
+                .input("x", {3, 3})
+                .expect("y", kg::Values(kg::u8, {1, 2}, {14, 14}).quantized(0.125, 10))
+                .run());
+}
+EOF
+  "$cmake" -S . -B build -DCMAKE_PREFIX_PATH="$prefix" -DGTest_DIR="$(cached GTest_DIR)"
+  "$cmake" --build build
+  expect 0 '1 test' build/network_test
+}
+
 cuda_kernel() {
   example cuda_kernel -DCMAKE_CUDA_COMPILER="$(cached CMAKE_CUDA_COMPILER)"
   tests -R 'matmul/f16_own.edges'

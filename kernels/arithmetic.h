@@ -84,6 +84,11 @@ struct Numerics {
   bool has_integers() const { return quantized() || is_integer(output); }
   // The precision mode: f32, bf16, f16 or int8.
   std::string precision() const { return has_integers() ? "int8" : std::string(name_of(input)); }
+  // Part of stored digests.
+  std::string types() const {
+    return std::string(name_of(input)) + "," + std::string(name_of(weights)) + "," +
+           std::string(name_of(output)) + (weight_zero_point ? ",asymmetric" : "");
+  }
   bool operator==(const Numerics&) const = default;
 };
 

@@ -11,13 +11,14 @@ namespace {
 // Calls `visit` with a value of the C++ type that stores `format`.
 template <class Visit>
 void with_storage(Format format, Visit visit) {
+  if (format == f64) return visit(double{});
   if (format == f32) return visit(float{});
   if (format == f16) return visit(Eigen::half{});
   if (format == bf16) return visit(Eigen::bfloat16{});
   if (format == s32) return visit(std::int32_t{});
   if (format == s8) return visit(std::int8_t{});
   if (format == u8) return visit(std::uint8_t{});
-  throw std::logic_error("f64 and tf32 are not storage formats");
+  throw std::logic_error("tf32 is not a storage format");
 }
 
 // For |value| < 2^51, and several times faster than nearbyint without SSE4.1.
@@ -56,7 +57,7 @@ void encode(Format format, const double* values, Index count, void* stored) {
       if constexpr (std::is_integral_v<T>) {
         return static_cast<T>(nearest_within(traits(format_of<T>()), value));
       } else {
-        return static_cast<T>(std::is_same_v<T, float> ? value : round_to(format, value));
+        return static_cast<T>(std::is_floating_point_v<T> ? value : round_to(format, value));
       }
     });
   });

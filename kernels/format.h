@@ -17,7 +17,7 @@ using Index = std::int64_t;
 constexpr Index divide_up(Index value, Index step) { return (value + step - 1) / step; }
 constexpr Index round_up(Index value, Index step) { return divide_up(value, step) * step; }
 
-// tf32 and f64 describe arithmetic only; no tensor is stored in them.
+// No tensor is stored in tf32, and only those of references in f64.
 enum class Format : std::uint8_t { f64, f32, tf32, f16, bf16, s32, s8, u8 };
 constexpr auto names_of(Format) {
   return std::array{"f64", "f32", "tf32", "f16", "bf16", "s32", "s8", "u8"};

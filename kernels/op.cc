@@ -12,6 +12,11 @@ Inputs Problem::convert(const Reals& reals, const Numerics& numerics) const {
   return inputs;
 }
 
+std::vector<double> Problem::evaluate(const Reals& reals) const {
+  const Numerics exact{f64, f64, f64};
+  return reference({}, convert(reals, exact), exact).values;
+}
+
 std::unique_ptr<Problem> parse_problem(const Op& op, std::string_view text, Index batch) {
   Descriptor descriptor(text);
   auto problem = op.parse(descriptor, batch);

@@ -90,6 +90,9 @@ class Problem {
   virtual Expectation reference(const Probe& probe, const Inputs& inputs,
                                 const Numerics& numerics) const = 0;
 
+  // The result in fp64, on numbers that no format has rounded.
+  virtual std::vector<double> evaluate(const Reals& reals) const;
+
   // The same numbers in a variant's formats: rounded or, for integer variants, quantized.
   virtual Inputs convert(const Reals& reals, const Numerics& numerics) const;
   // Completes quantized inputs, given their zero points, the input's and the output's scale, and

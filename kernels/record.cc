@@ -36,6 +36,11 @@ bool is_variant_name(std::string_view name) {
                               std::string_view::npos;
 }
 
+bool is_in_backend(const std::string& variant, std::string_view target,
+                   const std::string& backend) {
+  return target == backend || ("_" + variant + "_").find("_" + backend + "_") != std::string::npos;
+}
+
 double Record::worst_z() const {
   double worst = 0;
   for (const Figures& entry : figures) worst = std::max(worst, entry.worst_z);

@@ -106,6 +106,9 @@ inline constexpr const char* kEdges = "edges";
 // Letters, digits and '_', so that a name needs no quoting in an id, a filter or a pattern.
 bool is_variant_name(std::string_view name);
 
+// Whether its target is `backend`, or its name has that as a word.
+bool is_in_backend(const std::string& variant, std::string_view target, const std::string& backend);
+
 struct Record {
   std::string op = {}, variant = {}, problem = {};
   std::string precision = {};
@@ -117,7 +120,7 @@ struct Record {
   Arithmetic arithmetic = {};
   std::string workload = {};
   std::string name = {};  // From the descriptor.
-  Index uses = 1;
+  Index uses = 1;         // 0 if its time is part of another record's.
 
   Index cases = 0;  // Problems that passed, and so stand behind `figures`.
   int probes_version = 0;

@@ -34,18 +34,6 @@ std::string markdown_text(std::string_view text) {
   return fmt::format("<code>{}{}</code>", safe, text.size() > kMostCellBytes ? "…" : "");
 }
 
-std::string xml_text(std::string_view text) {
-  std::string safe;
-  for (const char c : valid_utf8(printable(text))) {
-    safe += std::string_view("<>&\"'").find(c) != std::string_view::npos
-                ? fmt::format("&#{};", int{c})
-                : std::string(1, c);
-    // XML has no U+FFFE or U+FFFF.
-    if (safe.ends_with("\xEF\xBF\xBE") || safe.ends_with("\xEF\xBF\xBF")) safe.back() = '\xBD';
-  }
-  return safe;
-}
-
 std::string csv_text(std::string_view text) {
   const std::string plain = valid_utf8(printable(text));
   // A spreadsheet would run it as a formula.
@@ -61,6 +49,18 @@ std::string csv_number(std::optional<double> number) {
 }
 
 }  // namespace
+
+std::string xml_text(std::string_view text) {
+  std::string safe;
+  for (const char c : valid_utf8(printable(text))) {
+    safe += std::string_view("<>&\"'").find(c) != std::string_view::npos
+                ? fmt::format("&#{};", int{c})
+                : std::string(1, c);
+    // XML has no U+FFFE or U+FFFF.
+    if (safe.ends_with("\xEF\xBF\xBE") || safe.ends_with("\xEF\xBF\xBF")) safe.back() = '\xBD';
+  }
+  return safe;
+}
 
 std::string markdown_summary(const Findings& findings) {
   std::string text = fmt::format("## kernelgate: {}\n\n", findings.headline);

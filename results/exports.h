@@ -13,4 +13,7 @@ std::string junit_xml(const Diff& diff);
 // A row for each case.
 std::string csv_table(const Diff& diff, const Run& head);
 
+// Also for HTML.
+std::string xml_text(std::string_view text);
+
 }  // namespace kg

@@ -55,10 +55,7 @@ std::string absent_hardware(const Run& run, std::vector<std::string> targets) {
 }
 
 std::string verdict(Outcome outcome, const Run& run, std::string_view why = "") {
-  const char* word = outcome == Outcome::pass   ? "PASS"
-                     : outcome == Outcome::fail ? "FAIL"
-                                                : "INCOMPLETE";
-  return fmt::format("{}: {}{}.\n", word, why, status_counts(run));
+  return fmt::format("{}: {}{}.\n", verdict_word(outcome), why, status_counts(run));
 }
 
 std::string case_table(const Diff& diff) {

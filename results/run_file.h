@@ -75,6 +75,11 @@ struct Run {
 enum class Outcome : std::uint8_t { pass = 0, fail = 1, bad_input = 2, incomplete = 3 };
 constexpr auto names_of(Outcome) { return std::array{"pass", "fail", "bad_input", "incomplete"}; }
 
+constexpr const char* verdict_word(Outcome outcome) {
+  return std::array{"PASS", "FAIL", "BAD INPUT", "INCOMPLETE"}.at(
+      static_cast<std::size_t>(outcome));
+}
+
 Outcome outcome_of(const Run& run);
 
 std::string run_text(const Run& run);

@@ -26,7 +26,7 @@ class Row {
     ran_ |= head.ran();
     available_ |= head.status != Status::unavailable;
     worst_z_ = std::max(worst_z_, head.worst_z());
-    if (!head.time_ns) return;
+    if (!head.time_ns || head.uses == 0) return;
     Totals& totals = (head.peer ? peers_ : own_)[head.variant];
     totals.times[head.problem] = *head.time_ns;
     totals.time += *head.time_ns;

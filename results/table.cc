@@ -45,6 +45,7 @@ std::string time_text(double nanoseconds) {
 }
 
 std::string rate_text(double operations, double nanoseconds, bool integer) {
+  if (operations == 0) return "-";
   const double giga = operations / nanoseconds;
   return fmt::format("{:.{}f} G{}/s", giga, giga < 10 ? 2 : 0, integer ? "OP" : "FLOP");
 }

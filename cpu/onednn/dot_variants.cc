@@ -33,6 +33,7 @@ void prepare(const Args& constants, const Types& types, Pick pick, Context& cont
     invocation.quantize(DNNL_ARG_SRC, q.input_scale, q.input_zero);
     invocation.quantize(DNNL_ARG_DST, q.output_scale, q.output_zero);
   }
+  if (types.output == type_of<std::int32_t>()) invocation.quantize(DNNL_ARG_SRC, 1, q.input_zero);
   add_activation(constants.shape.epilogue, invocation);
   if (constants.bias != nullptr) {
     // oneDNN adds its bias after scaling, in real units.
@@ -52,8 +53,8 @@ void prepare(const Args& constants, const Types& types, Pick pick, Context& cont
                     {{DNNL_ARG_SRC, description.input}, {DNNL_ARG_DST, description.output}});
 }
 
-template <class OpType, class Input, class Weights>
-Variant<OpType, Input, Weights> peer(const char* name, Arithmetic arithmetic, Pick pick) {
+template <class OpType, class Input, class Weights, class Output = Input>
+Variant<OpType, Input, Weights, Output> peer(const char* name, Arithmetic arithmetic, Pick pick) {
   return {.name = name,
           .peer = true,
           .arithmetic = arithmetic,
@@ -69,7 +70,7 @@ Variant<OpType, Input, Weights> peer(const char* name, Arithmetic arithmetic, Pi
           .prepare =
               [pick](auto& constants, Context& context) {
                 const auto call = std::make_shared<Invocation>(context);
-                prepare(constants, {type_of<Input>(), type_of<Weights>(), type_of<Input>()}, pick,
+                prepare(constants, {type_of<Input>(), type_of<Weights>(), type_of<Output>()}, pick,
                         context, *call);
                 return [call](auto& x) {
                   call->run(std::array<const void*, 2>{x.input(), x.output()});
@@ -99,6 +100,16 @@ auto bf16_peer() {
   return variant;
 }
 
+// What dynamically quantized models use.
+auto int32_peer() {
+  auto variant = peer<MatMul, std::uint8_t, std::int8_t, std::int32_t>(
+      "int8_to_s32_onednn", {.weight_bits = safe_weight_bits(), .f32_epilogue = true},
+      Pick::fastest);
+  variant.supports = batches | transposes;
+  return variant;
+}
+
+const Registration kMatMulInt32 = int32_peer();
 const Registration kMatMulBf16 = bf16_peer<MatMul>();
 const Registration kConvBf16 = bf16_peer<Conv>();
 const Registration kDeconvBf16 = bf16_peer<Deconv>();

@@ -55,7 +55,8 @@ void InputBox::copy(const void* source, Index element_bytes, std::byte zero, voi
                     Index end) const {
   const auto copy = element_bytes == 1   ? copy_box<std::uint8_t>
                     : element_bytes == 2 ? copy_box<std::uint16_t>
-                                         : copy_box<float>;
+                    : element_bytes == 4 ? copy_box<float>
+                                         : copy_box<double>;
   copy(*this, source, zero, box, first, end < 0 ? lines() : end);
 }
 

@@ -25,7 +25,7 @@ struct InputBox {
            image_step * images != elements();
   }
   Index lines() const { return images * padded[0] * padded[1]; }
-  // Writes the box's lines from `first` to `end`, or to the last. Elements have 1, 2 or 4 bytes,
+  // Writes the box's lines from `first` to `end`, or to the last. Elements have 1 to 8 bytes,
   // and padding is the byte `zero`, repeated.
   void copy(const void* source, Index element_bytes, std::byte zero, void* box, Index first = 0,
             Index end = -1) const;

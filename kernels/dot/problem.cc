@@ -75,6 +75,11 @@ void DotProblem::allow_worst_case(const Inputs& inputs, const Numerics& numerics
   }
 }
 
+std::vector<double> DotProblem::evaluate(const Reals& reals) const {
+  const Numerics exact{f64, f64, f64};
+  return dot_reference(dense_lowering(), geometry_, convert(reals, exact), exact, true).values;
+}
+
 Inputs DotProblem::convert(const Reals& reals, const Numerics& numerics) const {
   if (!numerics.quantized()) return Problem::convert(reals, numerics);
   return quantize(*this, reals, numerics, geometry_.channels, dense_lowering().column_step);

@@ -30,6 +30,7 @@ class DotProblem : public Problem {
               const Random& random) const final;
   Expectation reference(const Probe& probe, const Inputs& inputs,
                         const Numerics& numerics) const override;
+  std::vector<double> evaluate(const Reals& reals) const final;
   Inputs convert(const Reals& reals, const Numerics& numerics) const final;
   void apply_scales(const std::vector<double>& weight_scales, const Numerics& numerics,
                     Inputs& inputs) const final;

@@ -3,9 +3,7 @@
 #include <cmath>
 
 namespace kg {
-namespace {
 
-// The least scale of each channel's weights.
 std::vector<double> weight_steps(const std::vector<double>& weights, IntegerRange range,
                                  Index channels, Index channel_step) {
   const Index reach = range.highest - range.middle();
@@ -18,8 +16,6 @@ std::vector<double> weight_steps(const std::vector<double>& weights, IntegerRang
   }
   return steps;
 }
-
-}  // namespace
 
 void set_output_range(const Epilogue& epilogue, Format output, Quantization& q) {
   const auto stored = [&](float real) {

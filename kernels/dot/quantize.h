@@ -14,4 +14,8 @@ void set_output_range(const Epilogue& epilogue, Format output, Quantization& q);
 Inputs quantize(const Problem& problem, const Reals& reals, const Numerics& numerics,
                 Index channels, Index channel_step);
 
+// The least scale of each channel's weights. Weight i is of channel i / channel_step % channels.
+std::vector<double> weight_steps(const std::vector<double>& weights, IntegerRange range,
+                                 Index channels, Index channel_step);
+
 }  // namespace kg

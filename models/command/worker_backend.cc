@@ -1,0 +1,86 @@
+#include "models/command/worker_backend.h"
+
+#include "driver/exchange.h"
+#include "results/scope.h"
+
+namespace kg::model {
+namespace {
+
+Plan plan_without_cases(Selection selection, Config config,
+                        const std::vector<std::filesystem::path>& suites) {
+  selection.workloads.clear();
+  config.workloads.clear();
+  return make_plan(selection, std::move(config), suites);
+}
+
+}  // namespace
+
+WorkerBackend::WorkerBackend(Selection selection, Config config,
+                             const std::vector<std::filesystem::path>& default_suites)
+    : plan_(plan_without_cases(std::move(selection), std::move(config), default_suites)) {
+  const std::regex pattern = parse_pattern(plan_.selection.variants, "--variant");
+  for (std::size_t suite = 0; suite < plan_.suites.size(); ++suite) {
+    for (const VariantInfo& info : plan_.suites[suite].hello.variants) {
+      if (!info.absence.empty() || !std::regex_search(info.name, pattern)) continue;
+      offers_.push_back({info.op, info.name, info.target, info.numerics, info.peer, suite,
+                         plan_.suites[suite].path.filename().string()});
+      infos_.push_back(&info);
+    }
+  }
+}
+
+Request WorkerBackend::request(Verb verb, const Offer& offer, const Problem& problem) const {
+  return {.verb = verb,
+          .op = offer.op,
+          .variants = {offer.name},
+          .shapes = {{problem.text()}},
+          .threads = plan_.selection.threads,
+          .cold = plan_.selection.cold};
+}
+
+WorkerBackend::Known& WorkerBackend::known(const Offer& offer, const Problem& problem) {
+  const auto [entry, is_new] = known_.try_emplace({&offer, problem.text()});
+  if (!is_new) return entry->second;
+  const auto answer = lane_.ask(offer.suite, request(Verb::resolve, offer, problem), {});
+  // A variant that crashes while it considers a shape is given it, so that the crash is reported.
+  const Reply* reply = std::get_if<Reply>(&answer);
+  const ProblemInfo info =
+      reply != nullptr ? reply->problems.at(0) : ProblemInfo{.declined = {""}, .memory = {0}};
+  if (info.error.empty() && info.declined.at(0).empty())
+    entry->second.member = Member{problem.text(), problem.operations(), info.memory.at(0)};
+  return entry->second;
+}
+
+bool WorkerBackend::takes(const Offer& offer, const Problem& problem) {
+  return known(offer, problem).member.has_value();
+}
+
+Response WorkerBackend::run(const Offer& offer, const Problem& problem, Inputs inputs,
+                            Effort effort) {
+  Known& own = known(offer, problem);
+  const Member member = own.member.value_or(Member());
+  if (effort == Effort::timed && !own.choice && info(offer).prepares)
+    own.choice = lane_.run(offer.suite, request(Verb::tune, offer, problem), member).front().choice;
+  const bool times = effort == Effort::timed && own.samples_ns.empty();
+  Request applying = request(effort == Effort::output ? Verb::apply
+                             : times                  ? Verb::judge_and_time
+                                                      : Verb::judge,
+                             offer, problem);
+  applying.choice = own.choice.value_or(0);
+
+  Exchange(arena_.file()).write(inputs);
+  VariantResult result = lane_.run(offer.suite, applying, member).front();
+  Response response{{.failures = std::move(result.failures)}};
+  if (result.outputs.empty()) return response;
+  const Operand output = problem.signature(offer.numerics).output;
+  Exchange exchange(arena_.file());
+  response.output = exchange.read(output);
+  if (effort == Effort::output) return response;
+  response.ideal = exchange.read(output);
+  response.figures = result.figures.at(0);
+  if (times) own.samples_ns = std::move(result.samples_ns);
+  if (effort == Effort::timed && response.failures.empty()) response.samples_ns = own.samples_ns;
+  return response;
+}
+
+}  // namespace kg::model

@@ -1,0 +1,45 @@
+#pragma once
+#include "bench/arena.h"
+#include "driver/lane.h"
+#include "models/backend.h"
+
+namespace kg::model {
+
+// The variants of suites, in worker processes.
+class WorkerBackend final : public Backend {
+ public:
+  // Throws InputError.
+  WorkerBackend(Selection selection, Config config,
+                const std::vector<std::filesystem::path>& default_suites);
+
+  const std::vector<Offer>& offers() const override { return offers_; }
+  bool takes(const Offer& offer, const Problem& problem) override;
+  // A variant is tuned and timed once on each problem.
+  Response run(const Offer& offer, const Problem& problem, Inputs inputs, Effort effort) override;
+
+  // It has no cases.
+  const Plan& plan() const { return plan_; }
+  const VariantInfo& info(const Offer& offer) const { return *infos_[&offer - offers_.data()]; }
+  Effort fullest_effort() const {
+    return plan_.selection.no_timing ? Effort::judged : Effort::timed;
+  }
+
+ private:
+  struct Known {
+    std::optional<Member> member = {};  // Nothing if it is declined.
+    std::optional<int> choice = {};
+    std::vector<double> samples_ns = {};
+  };
+
+  Request request(Verb verb, const Offer& offer, const Problem& problem) const;
+  Known& known(const Offer& offer, const Problem& problem);
+
+  Plan plan_;
+  Arena arena_;
+  Lane lane_{plan_, arena_.file()};
+  std::vector<Offer> offers_;
+  std::vector<const VariantInfo*> infos_;
+  std::map<std::pair<const Offer*, std::string>, Known> known_;
+};
+
+}  // namespace kg::model

@@ -1,0 +1,71 @@
+#include "models/placement.h"
+
+#include "kernels/dot/epilogue.h"
+
+namespace kg::model {
+namespace {
+
+Call without_bias(const Call& call) {
+  std::string text = call.problem->text();
+  text.erase(text.find(",bias"), 5);
+  return {*call.op, text, {call.operands[kInput], call.operands[kWeights]}};
+}
+
+void add_bias(const Call& call, double sign, std::vector<double>& values) {
+  const std::vector<double>& bias = call.operands[kBias];
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] += sign * bias[i % bias.size()];
+}
+
+}  // namespace
+
+Placement::Placement(Backend& backend, const Offer& offer, const Call& call, Encoding encoding,
+                     bool adds_bias)
+    : backend_(&backend),
+      offer_(&offer),
+      problem_(call.problem->text()),
+      encoding_(std::move(encoding)),
+      adds_bias_(adds_bias) {}
+
+std::optional<Placement> Placement::find(Backend& backend, const Mode& mode,
+                                         const std::vector<std::string>& precisions,
+                                         const Call& call, const std::vector<double>& truth,
+                                         bool feeds_only_relu) {
+  const bool can_shed_bias = call.is_dot() && !call.stated && !call.operands[kBias].empty();
+  for (const std::string& precision : call.stated ? std::vector<std::string>{"int8"} : precisions) {
+    for (const Offer* offer : mode.offers) {
+      if (offer->op != call.op->name || offer->numerics.precision() != precision) continue;
+      if (backend.takes(*offer, *call.problem)) {
+        if (auto encoding = encoding_for(call, truth, offer->numerics, feeds_only_relu))
+          return Placement(backend, *offer, call, std::move(*encoding), false);
+      }
+      if (!can_shed_bias) continue;
+      const Call plain = without_bias(call);
+      if (!backend.takes(*offer, *plain.problem)) continue;
+      std::vector<double> sums = truth;
+      add_bias(call, -1, sums);
+      if (auto encoding = encoding_for(plain, sums, offer->numerics, false))
+        return Placement(backend, *offer, plain, std::move(*encoding), true);
+    }
+  }
+  return {};
+}
+
+Executed Placement::run(const Call& call, Effort effort) const {
+  const auto on_variant = [&](const Call& own) {
+    return backend_->run(*offer_, *own.problem, encode(own, encoding_), effort);
+  };
+  Executed executed{adds_bias_ ? on_variant(without_bias(call)) : on_variant(call), {}, {}};
+  executed.output = decode(executed.response.output, encoding_);
+  executed.ideal = decode(executed.response.ideal, encoding_);
+  if (adds_bias_) {
+    add_bias(call, 1, executed.output);
+    add_bias(call, 1, executed.ideal);
+  }
+  return executed;
+}
+
+Reals Placement::operands(const Call& call) const {
+  return adds_bias_ ? without_bias(call).operands : call.operands;
+}
+
+}  // namespace kg::model

@@ -5,11 +5,14 @@ target_link_libraries(kernelgate_arguments PUBLIC kernelgate_driver PRIVATE CLI1
 add_executable(kernelgate
   command_main.cc init.cc output.cc result_commands.cc suite_commands.cc)
 target_link_libraries(kernelgate PRIVATE kernelgate_arguments kernelgate_history)
+# Always compiled, so that it keeps up.
+add_library(no_model_commands OBJECT no_model_commands.cc)
+target_link_libraries(no_model_commands PRIVATE kernelgate_driver)
 if(TARGET kernelgate_model_commands)
   target_sources(kernelgate PRIVATE model_commands.cc)
   target_link_libraries(kernelgate PRIVATE kernelgate_model_commands)
 else()
-  target_sources(kernelgate PRIVATE no_model_commands.cc)
+  target_link_libraries(kernelgate PRIVATE no_model_commands)
 endif()
 add_executable(kernelgate::command ALIAS kernelgate)
 
@@ -24,7 +27,7 @@ endif()
 kernelgate_add_suite(sample_suite SOURCES sample_suite.cc NO_TESTS)
 set_target_properties(sample_suite PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 add_unit_tests(command_test LIBRARIES kernelgate_driver SOURCES
-  command_test.cc pipeline_test.cc timing_test.cc)
+  command_test.cc interruption_test.cc pipeline_test.cc timing_test.cc)
 if(TARGET kernelgate_model_commands)
   target_sources(command_test PRIVATE model_test.cc)
   file(GLOB onnx_tests ${ONNX_DIR}/../../python3.*/site-packages/onnx/backend/test/data)

@@ -79,7 +79,9 @@ void add_reports(CLI::App& app, Arguments& arguments) {
 }
 
 void add_choosing(CLI::App& app, Selection& selection) {
-  app.add_option("--op", selection.ops, "An op, such as matmul")->allow_extra_args(false);
+  app.add_option("--op", selection.ops, "An op, such as matmul")
+      ->allow_extra_args(false)
+      ->transform([](const std::string& op) { return lower_case(op); });
   add_variant(app, selection);
   app.add_option("--workload", selection.workloads,
                  "A workload, or a model's file (default: from the config, or edges and smoke)")

@@ -176,6 +176,25 @@ TEST_F(Command, OwnTensorsAreCheckedTimedAndReplayed) {
               exits(2, "", HasSubstr("a must have the shape [3, 2], not [2, 3]")));
 }
 
+TEST_F(Command, TheConfigAndOpsAreReadInAnyLetterCase) {
+  configure(
+      "Workloads = ['OURS']\nREQUIRED_TARGETS = ['CPU']\n[Workload.Ours]\nMatMul = ['3X4:4X5']\n");
+  EXPECT_THAT(kernelgate("run --no-timing --op MATMUL"),
+              exits(0, HasSubstr("matmul/steady/3x4:4x5")));
+  configure("[[Threshold]]\nid = 'a'\nID = 'b'\n");
+  EXPECT_THAT(kernelgate("list"),
+              exits(2, "", HasSubstr("kernelgate.toml:4: 'id' is given twice")));
+  configure("[[Threshold]]\nID = 'a'\nSlowdown = 0\n");
+  EXPECT_THAT(kernelgate("list"), exits(2, "", HasSubstr("kernelgate.toml:4: 'slowdown'")));
+}
+
+TEST_F(Command, GoogleBenchmarksVariablesDoNotReachWorkers) {
+  EXPECT_THAT(start("env", "BENCHMARK_REPORT_AGGREGATES_ONLY=true BENCHMARK_OUT=stray " +
+                               shell_word(KG_COMMAND) + " run" + kCase),
+              exits(0));
+  EXPECT_FALSE(std::filesystem::exists(folder.path() / "stray"));
+}
+
 TEST_F(Command, ASuiteIsAGoogleTestProgram) {
   EXPECT_THAT(start(KG_SAMPLE_SUITE, "--gtest_list_tests"),
               exits(0, AllOf(HasSubstr("matmul/subject.\n  edges"), HasSubstr("64x64_64x64"))));

@@ -102,7 +102,7 @@ Variant<MatMul, float>::Run prepare_paced(const Args& constants, Context& contex
 
 [[maybe_unused]] const bool kPaced =
     kPace != nullptr &&
-    (Registration(Variant<MatMul, float>{.name = "paced",
+    (Registration(Variant<MatMul, float>{.name = has("repaced") ? "paced_anew" : "paced",
                                          .target = {"cpu", instruction_set_absence,
                                                     []() -> Device& {
                                                       static Clockwork device;

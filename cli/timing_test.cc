@@ -31,6 +31,13 @@ TEST_F(TimingGate, BlocksASlowdownAndShowsItsInterval) {
   EXPECT_THAT(against(108, " --cold"), exits(0, HasSubstr("216 us")));
 }
 
+TEST_F(TimingGate, ARenameHidesNoSlowdownAndPassesOnceAccepted) {
+  EXPECT_THAT(against(110, "", "repaced"), exits(1, HasSubstr("slower matmul/paced_anew")));
+  ASSERT_THAT(against(100, "", "repaced"), exits(3));
+  ASSERT_THAT(kernelgate("accept run.json"), exits(0));
+  EXPECT_THAT(against(100, "", "repaced"), exits(0, HasSubstr("1 same")));
+}
+
 TEST_F(TimingGate, TheVerdictStaysInTheRunFile) {
   ASSERT_THAT(against(110), exits(1));
   ASSERT_THAT(kernelgate("accept run.json"), exits(0));

@@ -59,6 +59,28 @@ std::vector<Base> baseline_bases(const Plan& head, const Git& git, const Run& ba
 
 }  // namespace
 
+// The head's variants that the base has under another name: the only one of an op, its types and
+// its target that is gone, where just one is new. By op and old name.
+static std::map<std::pair<std::string, std::string>, std::string> renamed(const Plan& base,
+                                                                          const Plan& head) {
+  std::map<std::array<std::string, 3>, std::array<std::set<std::string>, 2>> kinds;
+  for (const Plan* plan : {&base, &head}) {
+    for (const Suite& suite : plan->suites) {
+      for (const VariantInfo& variant : suite.hello.variants) {
+        auto& [gone, added] = kinds[{variant.op, variant.numerics.types(), variant.target}];
+        if (plan == &base) gone.insert(variant.name);
+        if (plan == &head && gone.erase(variant.name) == 0) added.insert(variant.name);
+      }
+    }
+  }
+  std::map<std::pair<std::string, std::string>, std::string> names;
+  for (const auto& [kind, sides] : kinds) {
+    if (sides[0].size() == 1 && sides[1].size() == 1)
+      names[{kind[0], *sides[0].begin()}] = *sides[1].begin();
+  }
+  return names;
+}
+
 const Case* Base::counterpart(const Case& head) const {
   const std::string id = head.record.id();
   const auto position = positions.find(id);
@@ -73,8 +95,13 @@ Base base_from(const Plan& head, std::string name,
   selection.suites = suites;
   selection.is_base = true;
   Base base{std::move(name), make_plan(selection, head.config, {})};
-  for (std::size_t i = 0; i < base.plan.cases.size(); ++i)
-    base.positions[base.plan.cases[i].record.id()] = i;
+  const auto names = renamed(base.plan, head);
+  for (std::size_t i = 0; i < base.plan.cases.size(); ++i) {
+    Record record = base.plan.cases[i].record;
+    if (const auto name = names.find({record.op, record.variant}); name != names.end())
+      record.variant = name->second;
+    base.positions[record.id()] = i;
+  }
   return base;
 }
 

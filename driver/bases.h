@@ -12,7 +12,7 @@ struct Base {
   std::optional<std::set<std::string>> ids = {};  // The cases that it speaks for, if not all.
   std::shared_ptr<Worktree> worktree = {};
 
-  // Its own form of the head's case; null if it cannot run that.
+  // Its own form of the head's case, even under a former name; null if it cannot run that.
   const Case* counterpart(const Case& head) const;
   std::map<std::string, std::size_t> positions = {};  // Of its cases, by id.
 };

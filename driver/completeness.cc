@@ -28,14 +28,14 @@ std::string why_nothing_runs(const Plan& plan) {
 std::string why_not_run(const Plan& plan, const std::string& target) {
   bool selected = false;
   for (const Case& one : plan.cases) {
-    if (one.record.target == target && !one.members.empty()) return "";
-    selected |= one.record.target == target;
+    if (lower_case(one.record.target) == target && !one.members.empty()) return "";
+    selected |= lower_case(one.record.target) == target;
   }
   bool available = instruction_set_absence(target).empty();
   std::string reason = "no suite has a variant for it";
   for (const Suite& suite : plan.suites) {
     for (const VariantInfo& variant : suite.hello.variants) {
-      if (variant.target != target) continue;
+      if (lower_case(variant.target) != target) continue;
       available = variant.absence.empty();
       reason = available ? "none of its cases could run" : variant.absence;
     }
@@ -60,7 +60,7 @@ std::vector<std::string> gaps_in(const Plan& plan) {
 std::vector<std::string> missing_targets(const Plan& plan) {
   std::vector<std::string> gaps;
   for (const std::string& target : plan.config.required_targets) {
-    const std::string reason = why_not_run(plan, target);
+    const std::string reason = why_not_run(plan, lower_case(target));
     if (!reason.empty())
       gaps.push_back(fmt::format("the required target {} did not run: {}", target, reason));
   }

@@ -30,6 +30,25 @@ const toml::table& table_of(const toml::node& node, std::string_view heading) {
   return *node.as_table();
 }
 
+// Keys are read in any letter case.
+void lower_keys(toml::node& node) {
+  if (toml::array* list = node.as_array()) std::ranges::for_each(*list, lower_keys);
+  toml::table* table = node.as_table();
+  if (table == nullptr) return;
+  std::vector<toml::key> others;
+  for (auto&& [key, value] : *table) {
+    lower_keys(value);
+    if (key.str() != lower_case(key.str())) others.push_back(key);
+  }
+  for (const toml::key& key : others) {
+    const toml::key lower(lower_case(key.str()), key.source());
+    if (table->contains(lower))
+      refuse(key.source(), fmt::format("'{}' is given twice", lower.str()));
+    table->insert(lower, std::move(table->at(key)));
+    table->erase(key);
+  }
+}
+
 class Section {
  public:
   Section(const toml::table& table, const std::vector<std::string_view>& keys) : table_(table) {
@@ -83,7 +102,7 @@ KnownFailure read_known_failure(const toml::node& node) {
   const toml::table& table = table_of(node, "[[known_failure]]");
   const Section section(table,
                         {"op", "variant", "problems", "pattern", "kinds", "probes", "reason"});
-  KnownFailure known{.op = section.text("op"),
+  KnownFailure known{.op = lower_case(section.text("op")),
                      .variant = section.text("variant"),
                      .problems = section.texts("problems"),
                      .pattern = {},
@@ -96,7 +115,7 @@ KnownFailure read_known_failure(const toml::node& node) {
   if (known.problems.empty())
     known.pattern = parse_pattern(section.text("pattern"), origin_of(table.at("pattern").source()));
   for (const toml::node& name : section.list("kinds")) {
-    const auto kind = from_name<FailureKind>(name.value_or(std::string()));
+    const auto kind = from_name<FailureKind>(lower_case(name.value_or(std::string())));
     if (!kind)
       refuse(name.source(),
              fmt::format("the kinds of failure are {}", fmt::join(names_of(FailureKind{}), ", ")));
@@ -117,7 +136,7 @@ Threshold read_threshold(const toml::node& node) {
 
 void read_workloads(const toml::node& node, Config& config) {
   for (const auto& [name, ops] : table_of(node, "[workload.NAME]")) {
-    const std::string workload = lower_case(name.str());
+    const std::string workload(name.str());
     if (!is_variant_name(workload) || workload == kEdges) {
       refuse(name.source(),
              "a workload's name is made of letters, digits and '_', and is not 'edges'");
@@ -159,7 +178,8 @@ Config read_config(std::filesystem::path path) {
   Config config{.file = path};
   if (path.empty()) return config;
 
-  const toml::table table = parse(path);
+  toml::table table = parse(path);
+  lower_keys(table);
   const Section section(table, {"suites", "build", "baseline", "required_targets", "workloads",
                                 "workload", "threshold", "known_failure"});
   const auto folder = path.parent_path();

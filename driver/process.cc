@@ -44,13 +44,15 @@ std::vector<char*> pointers_to(const std::vector<std::string>& words) {
   return pointers;
 }
 
-std::vector<char*> environment_with(const std::vector<std::string>& added) {
+std::vector<char*> environment_with(const std::vector<std::string>& added,
+                                    const std::string& withheld) {
   constexpr std::array kDropped{"GIT_DIR=", "GIT_WORK_TREE=", "GIT_INDEX_FILE=", "GIT_PREFIX="};
   std::vector<char*> all = pointers_to(added);
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
     const std::string_view name = text.substr(0, text.find('=') + 1);
     if (std::ranges::count(kDropped, name) == 0 &&
+        (withheld.empty() || !name.starts_with(withheld)) &&
         std::ranges::none_of(added,
                              [&](const std::string& own) { return own.starts_with(name); })) {
       all.push_back(*entry);
@@ -80,7 +82,7 @@ pid_t spawn(const Launch& launch, const std::vector<int>& files) {
   arguments.push_back(nullptr);
   pid_t pid = 0;
   const int error = posix_spawnp(&pid, arguments[0], &actions, nullptr, arguments.data(),
-                                 environment_with(launch.environment).data());
+                                 environment_with(launch.environment, launch.withheld).data());
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0)
     throw std::system_error(error, std::generic_category(), "cannot start " + launch.arguments[0]);

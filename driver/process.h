@@ -12,6 +12,7 @@ struct Launch {
   std::vector<std::string> arguments;  // The first is looked for on PATH unless it has a '/'.
   std::filesystem::path folder = {};
   std::vector<std::string> environment = {};  // NAME=VALUE, beside what this process has.
+  std::string withheld = {};                  // Variables that start with this are not passed on.
 };
 
 // The child gets `files[i]` as its descriptor i, where -1 is the null device. It does not get git's

@@ -49,7 +49,9 @@ Worker::Worker(std::filesystem::path suite, int arena) : suite_(std::move(suite)
   const Channel childs_end(ends[1]);
 
   try {
-    pid_ = spawn({{std::filesystem::absolute(suite_).string(), kWorkerFlag}},
+    // Google Benchmark reads every flag from the environment too, and some would drop our samples.
+    pid_ = spawn({.arguments = {std::filesystem::absolute(suite_).string(), kWorkerFlag},
+                  .withheld = "BENCHMARK_"},
                  {-1, STDERR_FILENO, STDERR_FILENO, ends[1], arena});
   } catch (const std::system_error& error) {
     throw InputError(

@@ -19,7 +19,7 @@ set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/page.cc PROPERTIES
 find_path(SQLITE_INCLUDE sqlite3.h REQUIRED)
 find_library(SQLITE_LIBRARY sqlite3 REQUIRED)
 add_library(kernelgate_history STATIC
-  branch.cc changes.cc commits.cc history.cc index.cc site.cc steps.cc store.cc tiles.cc
+  branch.cc changes.cc commits.cc history.cc index.cc renames.cc site.cc steps.cc store.cc tiles.cc
   ${CMAKE_CURRENT_BINARY_DIR}/page.cc)
 target_include_directories(kernelgate_history SYSTEM PRIVATE ${SQLITE_INCLUDE})
 target_link_libraries(kernelgate_history PUBLIC kernelgate_driver PRIVATE ${SQLITE_LIBRARY})

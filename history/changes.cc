@@ -87,7 +87,7 @@ struct In {
     return commit ? std::optional(history.commits[*commit].id) : std::nullopt;
   }
   void common_fields(JsonWriter& writer) const {
-    writer.required("id", history.series[item.series].latest.id());
+    writer.required("id", history.series[item.series].id_at(item.commit));
     writer.required("testbed", history.series[item.series].latest.testbed);
     writer.required("commit", id(item.commit));
     writer.required("previous", id(item.previous));
@@ -141,7 +141,8 @@ std::string changes_text(const History& history, const Changes& found) {
     const Commit& commit = history.commits[item.commit];
     const std::optional<Index> previous = item.previous;
     table.add(
-        {record.id(), record.testbed.substr(0, 6), std::string(metric), change,
+        {history.series[item.series].id_at(item.commit), record.testbed.substr(0, 6),
+         std::string(metric), change,
          fmt::format("{:.12}..{:.12}", previous ? history.commits[*previous].id : "", commit.id),
          commit.subject});
   };

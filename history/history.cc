@@ -1,4 +1,5 @@
 #include "history/history.h"
+#include "history/renames.h"
 
 #include <algorithm>
 #include <functional>
@@ -87,6 +88,7 @@ History assemble(Digests digests, const Git& git, const ReadRun& read) {
   }
   for (Series& series : history.series) merge_reruns(series.points);
   for (const auto& [run, series] : by_last_run) describe(read(runs[run].file), series, history);
+  follow_renames(history.series);
   return history;
 }
 

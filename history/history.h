@@ -12,9 +12,22 @@ struct Point {
   std::uint32_t failed = 0;
 };
 
+struct Rename {
+  std::string former_id;
+  std::uint32_t commit = 0;  // The first under the next name.
+};
+
 struct Series {
   Record latest;
   std::vector<Point> points;  // In the order of commits.
+  std::vector<Rename> renames = {};
+
+  std::string id_at(Index commit) const {
+    for (const Rename& rename : renames) {
+      if (commit < rename.commit) return rename.former_id;
+    }
+    return latest.id();
+  }
 };
 
 struct History {

@@ -95,6 +95,21 @@ TEST_F(Store, TestbedsAndInputsNeverMix) {
   EXPECT_THAT(find_changes(history()).changes, IsEmpty());
 }
 
+TEST_F(Store, ARenamedVariantKeepsItsSeriesUnlessThatIsAGuess) {
+  fill(12, [](int i) {
+    std::vector records{sample_record(i < 9 ? "old" : "new", "p", i < 4 ? 100 : 150),
+                        sample_record(i < 9 ? "a" : "c", "q", 100)};
+    if (i < 9) records.push_back(sample_record("b", "q", 100));
+    return records;
+  });
+  const History all = history();
+  ASSERT_THAT(all.series, SizeIs(4));
+  EXPECT_EQ(all.series[0].latest.id(), "conv/new/p");
+  EXPECT_THAT(all.series[0].points, SizeIs(12));
+  EXPECT_THAT(changes(),
+              HasSubstr(R"("id":"conv/old/p","testbed":"5a1e0c7d93b2f648","commit":"c4")"));
+}
+
 TEST_F(Store, AStepInErrorShowsAtOnceAndAFailureHasItsRange) {
   fill(9, [](int i) {
     Record record = sample_record("v", "p", 100, i == 2 ? 0.9 : i < 8 ? 0.2 : 0.3);

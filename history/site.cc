@@ -19,6 +19,11 @@ static void fields(JsonWriter& writer, const Commit& commit) {
   writer.required("date", commit.date);
 }
 
+static void fields(JsonWriter& writer, const Rename& rename) {
+  writer.required("former", rename.former_id);
+  writer.required("commit", Index{rename.commit});
+}
+
 static void fields(JsonWriter& writer, const Series& series) {
   const Record& record = series.latest;
   writer.required("id", record.id());
@@ -30,6 +35,7 @@ static void fields(JsonWriter& writer, const Series& series) {
   writer.required("status", record.status);
   writer.required("first", Index{series.points.front().commit});
   writer.required("last", Index{series.points.back().commit});
+  if (!series.renames.empty()) writer.required("renames", series.renames);
   writer.optional("reason", record.reason);
   writer.optional("name", record.name);
   writer.optional("workload", record.workload);

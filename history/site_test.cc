@@ -38,6 +38,7 @@ class Site : public testing::Test {
                                  .problem = "p",
                                  .status = Status::unavailable,
                                  .reason = "no GPU"}});
+      if (i < 80) run.records.push_back(sample_record("dropped", "q", 700));
       run.subject = i == 100 ? kHostile : "Tidy";
       publish(run, folder.path() / "store");
     }
@@ -73,13 +74,12 @@ TEST_F(Site, ANewRunReplacesOnlyTheLastTilesAndNoOtherPage) {
 TEST_F(Site, EveryViewDrawsInABrowser) {
   if (!has_chromium()) GTEST_SKIP() << "needs chromium";
   fill(0, 140);
-  EXPECT_THAT(
-      shown(""),
-      AllOf(HasSubstr("2 cases got worse"),
-            testing::ContainsRegex(
-                "\\+50.0%.*drifts.*\\+25.0%.*slows.*undone.*recovers.*No longer run.*old_name"),
-            HasSubstr("&lt;/script&gt;&lt;img"), Not(HasSubstr("<img")),
-            HasSubstr("https://example.invalid/commit/c100")));
+  EXPECT_THAT(shown(""),
+              AllOf(HasSubstr("2 cases got worse"),
+                    testing::ContainsRegex("\\+50.0%.*drifts.*\\+25.0%.*slows.*undone.*recovers.*"
+                                           "Renamed.*new_name.*old_name.*No longer run.*dropped"),
+                    HasSubstr("&lt;/script&gt;&lt;img"), Not(HasSubstr("<img")),
+                    HasSubstr("https://example.invalid/commit/c100")));
   EXPECT_THAT(shown("q=STEADY"), HasSubstr("Nothing got worse"));
   EXPECT_THAT(shown("view=case&case=conv/slows/p"),
               AllOf(HasSubstr("class=\"trace\""), HasSubstr("Time 1.25 µs · error 0.25")));

@@ -26,6 +26,7 @@ const char* mistake_in(const AnyVariant& variant) {
   if (!is_variant_name(variant.name)) {
     return "a name is made of letters, digits and '_'";
   }
+  if (lower_case(variant.op->name) != variant.op->name) return "an op's name is in lower case";
   if (!variant.bind) return "give exactly one of .run and .prepare";
   const Needs& needs = variant.needs;
   if (!std::has_single_bit(static_cast<std::uint64_t>(needs.alignment)) || needs.alignment > 256) {

@@ -32,3 +32,6 @@ target_link_libraries(kernelgate_model_commands PUBLIC kernelgate_models kernelg
 
 add_unit_tests(models_test LIBRARIES kernelgate_model_commands cpu_variants SOURCES
   lockstep_test.cc network_test.cc)
+if(TARGET models_test)
+  target_compile_definitions(models_test PRIVATE KG_SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/samples")
+endif()

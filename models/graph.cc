@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 namespace kg::model {
 namespace {
@@ -103,12 +104,12 @@ void stop_at(Graph& graph, const std::string& name) {
 void prune(Graph& graph) {
   std::set<std::string> needed(graph.outputs.begin(), graph.outputs.end());
   std::vector<Node> kept;
-  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
-    if (std::ranges::none_of(node->outputs, [&](auto& name) { return needed.contains(name); }))
+  for (Node& node : graph.nodes | std::views::reverse) {
+    if (std::ranges::none_of(node.outputs, [&](auto& name) { return needed.contains(name); }))
       continue;
-    needed.insert(node->inputs.begin(), node->inputs.end());
+    needed.insert(node.inputs.begin(), node.inputs.end());
     needed.erase("");
-    kept.push_back(std::move(*node));
+    kept.push_back(std::move(node));
   }
   graph.nodes.assign(std::move_iterator(kept.rbegin()), std::move_iterator(kept.rend()));
   std::erase_if(graph.constants, [&](const auto& entry) { return !needed.contains(entry.first); });

@@ -49,7 +49,7 @@ struct Graph {
 
 // For each tensor, the positions of the node that makes it and of those that read it.
 struct Wiring {
-  explicit Wiring(const Graph& graph);
+  explicit Wiring(const Graph& whole);
 
   const Node* maker(const std::string& tensor) const;
   // Null unless just one node reads it, and it is no output of the graph.

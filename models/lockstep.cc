@@ -57,7 +57,7 @@ class ModeRunner {
           Placement::find(backend_, pass_.mode, pass_.mode.precisions_for(node.name, takes_mode),
                           *truth.call, truth.of_call, node.feeds_only_relu);
     }
-    if (placement) {
+    if (placement && truth.call) {
       layer.offer = &placement->offer();
       layer.problem = placement->problem();
       if (effort_ != Effort::output)

@@ -3,9 +3,11 @@
 #include <gmock/gmock.h>
 
 #include "models/command/mixes.h"
+#include "models/command/plan_file.h"
 #include "models/inputs.h"
 #include "models/onnx_file.h"
 #include "models/rewrite.h"
+#include "results/file.h"
 
 namespace kg::model {
 namespace {
@@ -108,6 +110,11 @@ TEST(Inputs, SeededIndicesStayInsideTheirTable) {
   EXPECT_THAT(std::set(inputs.at("ids")->values.begin(), inputs.at("ids")->values.end()),
               ElementsAre(0, 1, 2));
   EXPECT_THAT(inputs.at("mask")->values, testing::Each(1));
+}
+
+TEST(StoredPlan, OfFormatOneOpensWhole) {
+  const char* path = KG_SAMPLES "/plan_1.json";
+  EXPECT_EQ(plan_text(read_plan(path, {}, false)), read_text(path, 1U << 20U));
 }
 
 TEST(Mixes, ALayerIsNarrowedOnlyWhereThatRepaysItsConversions) {

@@ -31,7 +31,7 @@ std::vector<std::string> Mode::precisions_for(const std::string& layer,
 }
 
 std::string precision_named(std::string_view name) {
-  const std::string lower = lower_case(name);
+  std::string lower = lower_case(name);
   if (lower == "fp32" || lower == "fp16") return "f" + lower.substr(2);
   if (lower == "f32" || lower == "f16" || lower == "bf16" || lower == "int8") return lower;
   throw InputError(

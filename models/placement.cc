@@ -18,36 +18,38 @@ void add_bias(const Call& call, double sign, std::vector<double>& values) {
 
 }  // namespace
 
-Placement::Placement(Backend& backend, const Offer& offer, const Call& call, Encoding encoding,
-                     bool adds_bias)
+Placement::Placement(Backend& backend, const Offer& offer, const Call& call, Encoding encoding)
     : backend_(&backend),
       offer_(&offer),
       problem_(call.problem->text()),
-      encoding_(std::move(encoding)),
-      adds_bias_(adds_bias) {}
+      encoding_(std::move(encoding)) {}
 
 std::optional<Placement> Placement::find(Backend& backend, const Mode& mode,
                                          const std::vector<std::string>& precisions,
                                          const Call& call, const std::vector<double>& truth,
                                          bool feeds_only_relu) {
-  const bool can_shed_bias = call.is_dot() && !call.stated && !call.operands[kBias].empty();
   for (const std::string& precision : call.stated ? std::vector<std::string>{"int8"} : precisions) {
     for (const Offer* offer : mode.offers) {
       if (offer->op != call.op->name || offer->numerics.precision() != precision) continue;
-      if (backend.takes(*offer, *call.problem)) {
-        if (auto encoding = encoding_for(call, truth, offer->numerics, feeds_only_relu))
-          return Placement(backend, *offer, call, std::move(*encoding), false);
-      }
-      if (!can_shed_bias) continue;
-      const Call plain = without_bias(call);
-      if (!backend.takes(*offer, *plain.problem)) continue;
-      std::vector<double> sums = truth;
-      add_bias(call, -1, sums);
-      if (auto encoding = encoding_for(plain, sums, offer->numerics, false))
-        return Placement(backend, *offer, plain, std::move(*encoding), true);
+      if (auto placement = on(backend, *offer, call, truth, feeds_only_relu)) return placement;
     }
   }
   return {};
+}
+
+std::optional<Placement> Placement::on(Backend& backend, const Offer& offer, const Call& call,
+                                       const std::vector<double>& truth, bool feeds_only_relu) {
+  if (backend.takes(offer, *call.problem)) {
+    auto encoding = encoding_for(call, truth, offer.numerics, feeds_only_relu);
+    if (!encoding) return {};
+    return Placement(backend, offer, call, std::move(*encoding));
+  }
+  if (!call.is_dot() || call.stated || call.operands[kBias].empty()) return {};
+  std::vector<double> sums = truth;
+  add_bias(call, -1, sums);
+  auto placement = on(backend, offer, without_bias(call), sums, false);
+  if (placement) placement->adds_bias_ = true;
+  return placement;
 }
 
 Executed Placement::run(const Call& call, Effort effort) const {

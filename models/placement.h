@@ -29,14 +29,15 @@ class Placement {
   Reals operands(const Call& call) const;
 
  private:
-  Placement(Backend& backend, const Offer& offer, const Call& call, Encoding encoding,
-            bool adds_bias);
+  Placement(Backend& backend, const Offer& offer, const Call& call, Encoding encoding);
+  static std::optional<Placement> on(Backend& backend, const Offer& offer, const Call& call,
+                                     const std::vector<double>& truth, bool feeds_only_relu);
 
   Backend* backend_;
   const Offer* offer_;
   std::string problem_;
   Encoding encoding_;
-  bool adds_bias_;  // The variant has no bias of its own.
+  bool adds_bias_ = false;  // The variant has no bias of its own.
 };
 
 }  // namespace kg::model

@@ -43,7 +43,7 @@ class Matcher {
     const auto [base, power] = inputs(averaged(variance), "Pow");
     const auto [x, mean] = inputs(centred, "Sub");
     if (x.empty() || base != centred || averaged(mean) != x || scalar(power) != 2 ||
-        !(scalar(epsilon) >= 1e-12F && scalar(epsilon) <= 1)) {
+        std::clamp<double>(scalar(epsilon), 1e-12F, 1) != scalar(epsilon)) {
       return {};
     }
     return Node{last.name,

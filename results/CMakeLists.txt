@@ -8,3 +8,6 @@ target_link_libraries(kernelgate_results PUBLIC kernelgate_kernels PRIVATE Eigen
 add_unit_tests(results_test LIBRARIES kernelgate_results SOURCES
   comparison_test.cc diff_test.cc exports_test.cc
   google_benchmark_test.cc run_file_test.cc statistics_test.cc)
+if(TARGET results_test)
+  target_compile_definitions(results_test PRIVATE KG_SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/samples")
+endif()

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <csignal>
 #include <cstdio>
 #include <memory>
 
@@ -25,6 +26,29 @@ using File = std::unique_ptr<std::FILE, Close>;
   throw InputError(fmt::format("{}: cannot {}: {}", path.string(), action,
                                std::generic_category().message(error)));
 }
+
+// While it lives, Ctrl-C and its like wait, so that they leave no temporary file.
+class HeldSignals {
+ public:
+  HeldSignals() {
+    sigset_t held;
+    sigemptyset(&held);
+    for (const int signal : {SIGINT, SIGTERM, SIGHUP}) sigaddset(&held, signal);
+    pthread_sigmask(SIG_BLOCK, &held, &before_);
+    // Past a limit on file size, a write then fails as on a full disk.
+    on_size_limit_ = std::signal(SIGXFSZ, SIG_IGN);
+  }
+  HeldSignals(const HeldSignals&) = delete;
+  HeldSignals& operator=(const HeldSignals&) = delete;
+  ~HeldSignals() {
+    std::signal(SIGXFSZ, on_size_limit_);
+    pthread_sigmask(SIG_SETMASK, &before_, nullptr);
+  }
+
+ private:
+  sigset_t before_{};
+  void (*on_size_limit_)(int);
+};
 
 }  // namespace
 
@@ -57,6 +81,7 @@ void replace_file(const std::filesystem::path& path, std::string_view contents) 
   // Through any link, so that the link survives.
   const std::filesystem::path target = std::filesystem::weakly_canonical(path);
   const std::string temporary = fmt::format("{}.{}.tmp", target.string(), getpid());
+  const HeldSignals held;
   const File file(std::fopen(temporary.c_str(), "wbe"));
   if (!file || std::fwrite(contents.data(), 1, contents.size(), file.get()) != contents.size() ||
       std::fflush(file.get()) != 0 || fsync(fileno(file.get())) != 0 ||

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 #include "kernels/error.h"
 
@@ -82,6 +83,24 @@ void JsonWriter::close(char bracket) {
   bracket == '}' ? state_->writer.EndObject() : state_->writer.EndArray();
 }
 
+constexpr int kDeepest = 64;
+
+// In place, so that keys are read in any letter case. False if the value has more than `levels`.
+static bool lower_keys(rapidjson::Value& value, int levels) {
+  if (!value.IsArray() && !value.IsObject()) return true;
+  if (levels == 0) return false;
+  if (value.IsArray())
+    return std::all_of(value.Begin(), value.End(),
+                       [&](auto& item) { return lower_keys(item, levels - 1); });
+  return std::all_of(value.MemberBegin(), value.MemberEnd(), [&](auto& member) {
+    for (char& letter :
+         std::span(const_cast<char*>(member.name.GetString()), member.name.GetStringLength())) {
+      if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
+    }
+    return lower_keys(member.value, levels - 1);
+  });
+}
+
 struct JsonReader::State {
   std::string text, source;
   // Parsed in place, so that the address of a key gives its line.
@@ -116,6 +135,8 @@ JsonReader::JsonReader(std::string text, std::string source) : state_(std::make_
     fail(fmt::format("damaged or truncated JSON: {}",
                      rapidjson::GetParseError_En(state_->document.GetParseError())));
   }
+  if (!lower_keys(state_->document, kDeepest))
+    fail(fmt::format("it nests deeper than {}", kDeepest));
   state_->path.push_back(&state_->document);
 }
 JsonReader::~JsonReader() = default;

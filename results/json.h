@@ -13,7 +13,7 @@
 #include <utility>
 #include <vector>
 
-#include "kernels/format.h"
+#include "kernels/descriptor.h"
 #include "kernels/names.h"
 
 namespace kg {
@@ -136,7 +136,7 @@ class JsonReader {
     if constexpr (Named<T>) {
       std::string name;
       read(name);
-      const std::optional<T> known = from_name<T>(name);
+      const std::optional<T> known = from_name<T>(lower_case(name));
       if (!known) fail("unknown value \"" + name + "\"");
       value = *known;
     } else {

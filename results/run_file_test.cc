@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "kernels/error.h"
+#include "results/file.h"
 #include "results/scratch_folder.h"
 #include "results/table.h"
 
@@ -40,6 +41,21 @@ TEST_F(RunFile, ReadsFormatOneAndWritesItBack) {
   EXPECT_EQ(run.records[0].arithmetic.operands, tf32);
   EXPECT_EQ(run.records[0].figures[0].rms, 0.25);
   EXPECT_EQ(run_text(run), with(kStored, "[\n]", "[]"));
+}
+
+// A folder for each format, as its release wrote it. Add to them, and never change them.
+TEST(StoredSamples, OpenWhole) {
+  int files = 0;
+  for (const auto& file : std::filesystem::directory_iterator(KG_SAMPLES "/1")) {
+    EXPECT_EQ(run_text(read_run(file)), read_text(file, 1U << 20U)) << file;
+    ++files;
+  }
+  EXPECT_EQ(files, 5);
+}
+
+TEST_F(RunFile, ReadsKeysAndWordsInAnyCaseButNotAnyDepth) {
+  EXPECT_EQ(read(with(with(kStored, "arithmetic", "Arithmetic"), "tf32", "TF32")), read(kStored));
+  expect_refused(std::string(65, '[') + std::string(65, ']'), "nests deeper than 64");
 }
 
 TEST_F(RunFile, ReadsWindowsLineEndsAndAByteOrderMark) {

@@ -22,3 +22,12 @@ endforeach()
 
 add_benchmark(history_benchmark SOURCES history_benchmark.cc LIBRARIES kernelgate_history)
 add_dependencies(history_benchmark kernelgate)
+
+# `./dev fuzz` builds it with clang and the sanitizers. Here it is only compiled, so that it keeps up.
+if(TARGET kernelgate_models)
+  add_library(fuzz_readers OBJECT fuzz.cc)
+  target_link_libraries(fuzz_readers PUBLIC kernelgate_models kernelgate_driver)
+  add_executable(fuzzer EXCLUDE_FROM_ALL)
+  target_link_libraries(fuzzer PRIVATE fuzz_readers)
+  target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+endif()

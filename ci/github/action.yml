@@ -18,7 +18,7 @@ runs:
     - id: source
       shell: bash
       run: '"$GITHUB_ACTION_PATH/steps.sh" identify'
-    - uses: actions/cache/restore@v4
+    - uses: actions/cache/restore@v5
       id: cache
       with:
         path: ${{ runner.temp }}/kernelgate
@@ -26,7 +26,7 @@ runs:
     - shell: bash
       run: '"$GITHUB_ACTION_PATH/steps.sh" install'
     # Saved here, since a gate that blocks would otherwise leave nothing in the cache.
-    - uses: actions/cache/save@v4
+    - uses: actions/cache/save@v5
       if: steps.cache.outputs.cache-hit != 'true'
       with:
         path: ${{ runner.temp }}/kernelgate

@@ -22,13 +22,14 @@ void launch(void (*kernel)(Parameters), Index blocks, int threads, int shared_by
         cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes),
         "raising a kernel's shared memory");
   }
-  void* arguments[] = {&parameters};
+  void* arguments[] = {static_cast<void*>(&parameters)};
   check_cuda(cudaLaunchKernel(function, dim3(static_cast<unsigned>(blocks)), dim3(threads),
                               arguments, shared_bytes, stream),
              "a launch");
 }
 
 __device__ __forceinline__ void* shared_memory() {
+  // NOLINTNEXTLINE(bugprone-dynamic-static-initializers)
   extern __shared__ __align__(128) unsigned char block_memory[];
   return block_memory;
 }
@@ -42,6 +43,8 @@ __device__ __forceinline__ void store16(void* to, uint4 value) { *static_cast<ui
 __device__ __forceinline__ unsigned shared_address(const void* pointer) {
   return static_cast<unsigned>(__cvta_generic_to_shared(pointer));
 }
+
+// NOLINTBEGIN(bugprone-branch-clone): it does not read the assembly.
 
 // Starts to copy 16 bytes into shared memory or, unless `wanted`, to write zeros there.
 template <bool kThroughL1>
@@ -99,6 +102,8 @@ __device__ __forceinline__ void mma(float (&c)[4], const unsigned (&a)[4], unsig
         : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b0), "r"(b1));
   }
 }
+
+// NOLINTEND(bugprone-branch-clone)
 
 __device__ __forceinline__ std::uint64_t nanoseconds() {
   std::uint64_t now = 0;  // NOLINT(misc-const-correctness)

@@ -39,8 +39,7 @@ struct Machine {
   Region shared = host_device().allocate(kMostSharedBytes, false);
   std::byte* shared_start = nullptr;
   JumpBuffer scheduler{};
-  Fiber* current = nullptr;
-  const std::function<void()>* thread = nullptr;
+  std::function<void()> thread;
   cudaError_t error = cudaSuccess;
 };
 
@@ -51,13 +50,14 @@ Machine& machine() {
 
 void stop(State state) {
   Machine& m = machine();
-  m.current->state = state;
-  switch_stacks(m.current->place, m.scheduler);
+  Fiber& fiber = m.fibers[threadIdx.x];
+  fiber.state = state;
+  switch_stacks(fiber.place, m.scheduler);
 }
 
 [[noreturn]] void live() {
   while (true) {
-    (*machine().thread)();
+    machine().thread();
     stop(State::finished);
   }
 }
@@ -73,7 +73,7 @@ void stop(State state) {
 }
 
 [[gnu::noinline]] void resume(Machine& m, int thread) {
-  Fiber& fiber = *(m.current = &m.fibers[thread]);
+  Fiber& fiber = m.fibers[thread];
   threadIdx.x = thread;
   if (__builtin_setjmp(m.scheduler.data()) != 0) return;
   if (!fiber.has_started) start(fiber);
@@ -120,7 +120,7 @@ void run_block(Machine& m, int threads, bool backwards) {
 cudaError_t run_grid(const Grid& grid, const std::function<void()>& thread) {
   Machine& m = machine();
   while (std::ssize(m.fibers) < grid.threads) m.fibers.emplace_back();
-  m.thread = &thread;
+  m.thread = thread;
   m.shared_start = m.shared.start.get() + m.shared.bytes - round_up(grid.shared_bytes, 16);
   blockDim.x = grid.threads;
   // Every other grid runs backwards, so a result that depends on the order does not repeat.
@@ -144,8 +144,9 @@ void fault(cudaError_t error) {
 }
 
 void warp_operation(void (*operation)(const Lanes&), void* argument) {
-  machine().current->operation = operation;
-  machine().current->argument = argument;
+  Fiber& fiber = machine().fibers[threadIdx.x];
+  fiber.operation = operation;
+  fiber.argument = argument;
   stop(State::at_warp_operation);
 }
 

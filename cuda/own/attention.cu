@@ -12,7 +12,6 @@ namespace kg::gpu {
 namespace {
 
 constexpr int kThreads = 128, kKeys = 64, kDeepest = 256;
-constexpr float kLog2E = 1.4426950408889634F;
 // Weights are scaled by 2 to this power, or small ones would be subnormal in fp16.
 constexpr float kHeadroom = 14;
 

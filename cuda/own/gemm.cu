@@ -321,11 +321,10 @@ __global__ void repack(Repack p) {
   store_piece(p.copy + Index{index} * kPiece, piece, kPiece);
 }
 
-template <class T, std::size_t kIndex = 0>
+template <class T, int kIndex = 0>
 void launch_gemm(const Gemm& p, Index tiles, cudaStream_t stream) {
-  if constexpr (kIndex < kTiles.size()) {
-    if (p.tiling.tile != static_cast<int>(kIndex))
-      return launch_gemm<T, kIndex + 1>(p, tiles, stream);
+  if constexpr (kIndex < std::ssize(kTiles)) {
+    if (p.tiling.tile != kIndex) return launch_gemm<T, kIndex + 1>(p, tiles, stream);
     constexpr Tile kTile = kTiles[kIndex];
     using Block = GemmBlock<T, kTile.rows, kTile.columns, kTile.warps_down, kTile.stages>;
     launch(gemm<Block>, tiles * p.tiling.splits, kThreads, sizeof(typename Block::Shared), stream,

@@ -3,11 +3,14 @@
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
+#include <numbers>
+
 #include "cuda/device/simt.h"
 
 namespace kg::gpu {
 
 inline constexpr int kPiece = 8;
+inline constexpr float kLog2E = std::numbers::log2e_v<float>;
 
 template <class T>
 __device__ __forceinline__ float widen(unsigned bits) {
@@ -18,15 +21,20 @@ __device__ __forceinline__ float widen(unsigned bits) {
   }
 }
 
+template <class Pair>
+__device__ __forceinline__ unsigned bits_of(const Pair& pair) {
+  unsigned bits = 0;
+  memcpy(&bits, static_cast<const void*>(&pair), sizeof bits);
+  return bits;
+}
+
 // Both rounded to nearest, the first in the low half.
 template <class T>
 __device__ __forceinline__ unsigned narrow(float first, float second = 0) {
   if constexpr (std::is_same_v<T, Half>) {
-    const __half2_raw pair = __floats2half2_rn(first, second);
-    return pair.x | static_cast<unsigned>(pair.y) << 16U;
+    return bits_of(__floats2half2_rn(first, second));
   } else {
-    const __nv_bfloat162_raw pair = __floats2bfloat162_rn(first, second);
-    return pair.x | static_cast<unsigned>(pair.y) << 16U;
+    return bits_of(__floats2bfloat162_rn(first, second));
   }
 }
 

@@ -10,7 +10,6 @@ namespace kg::gpu {
 namespace {
 
 constexpr int kHeld = 4, kWidestTeam = 512, kFewestThreads = 128;
-constexpr float kLog2E = 1.4426950408889634F;
 
 template <class T>
 struct Rows {

@@ -41,7 +41,7 @@ Index cells_of(const std::vector<Phase>& phases) {
 // 48 columns of it.
 double cost(const Phases& phases, bool together, Index chunks, Index columns) {
   double cells = 1;
-  double depth = static_cast<double>(chunks);
+  auto depth = static_cast<double>(chunks);
   Index count = 1;
   for (const auto& along : phases) {
     std::multiset<Index> inputs;

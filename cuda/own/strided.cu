@@ -10,17 +10,17 @@
 namespace kg::gpu {
 namespace {
 
-constexpr int kThreads = 256, kSide = 64;
+constexpr int kThreads = 256, kSide = 64, kDeepest = kMostDimensions;
 
 // A nest of loops, innermost first, with one tensor's steps. It has fewer than 2^32 elements.
 struct Walk {
   int depth;
-  unsigned counts[kMostDimensions], steps[kMostDimensions];
+  unsigned counts[kDeepest], steps[kDeepest];
 
   __device__ __forceinline__ unsigned offset_of(unsigned index) const {
     unsigned offset = 0;
 #pragma unroll
-    for (int i = 0; i < static_cast<int>(kMostDimensions); ++i) {
+    for (int i = 0; i < kDeepest; ++i) {
       if (i + 1 >= depth) return offset + index * steps[i];
       offset += index % counts[i] * steps[i];
       index /= counts[i];

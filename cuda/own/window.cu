@@ -48,7 +48,7 @@ class WindowThread {
     line_ = index / p.pieces / p.runs;
     length_ = piece_length(channel_, p.channels);
 #pragma unroll
-    for (int i = 0; i < kOutputs * kPiece; ++i) sums_[i] = kCombine == Combine::max ? -INFINITY : 0;
+    for (float& sum : sums_) sum = kCombine == Combine::max ? -INFINITY : 0;
   }
 
   __device__ __forceinline__ void run() {

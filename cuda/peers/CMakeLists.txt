@@ -1,5 +1,5 @@
 target_sources(kernelgate-cuda PRIVATE cublaslt.cc)
-target_link_libraries(kernelgate-cuda PRIVATE CUDA::cublasLt)
+set_property(TARGET kernelgate-cuda APPEND PROPERTY INSTALL_RPATH ${CUDAToolkit_LIBRARY_DIR})
 
 find_path(CUDNN_INCLUDE cudnn_version.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
 find_library(CUDNN_LIBRARY cudnn HINTS ${CUDAToolkit_LIBRARY_DIR})

@@ -1,6 +1,7 @@
 // cuBLASLt as the matmul peer, with the fastest algorithm that its heuristic offers.
 // It is column-major, so it is asked for C' = B' A', which is the same memory.
 #include <cublasLt.h>
+#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include <memory>
@@ -15,14 +16,27 @@ namespace {
 constexpr std::uint64_t kMostWorkspace = 32U << 20U;
 constexpr int kMostAlgorithms = 16;
 
+// Linked in the usual way, the library would add a tenth of a second to every start of this suite.
+template <class Function>
+Function* loaded(const char* name) {
+  static void* const library =
+      dlopen(fmt::format("libcublasLt.so.{}", CUBLAS_VER_MAJOR).c_str(), RTLD_NOW);
+  void* function = library != nullptr ? dlsym(library, name) : nullptr;
+  if (function == nullptr)
+    throw std::runtime_error(
+        fmt::format("cannot load {} from libcublasLt.so.{}", name, CUBLAS_VER_MAJOR));
+  return reinterpret_cast<Function*>(function);
+}
+#define KG_LT(name) loaded<decltype(cublasLt##name)>("cublasLt" #name)
+
 void check(cublasStatus_t status) {
   if (status != CUBLAS_STATUS_SUCCESS)
-    throw std::runtime_error(fmt::format("cuBLASLt: {}", cublasLtGetStatusString(status)));
+    throw std::runtime_error(fmt::format("cuBLASLt: {}", KG_LT(GetStatusString)(status)));
 }
 
 cublasLtHandle_t library() {
   static cublasLtHandle_t handle = nullptr;
-  if (handle == nullptr) check(cublasLtCreate(&handle));
+  if (handle == nullptr) check(KG_LT(Create)(&handle));
   return handle;
 }
 
@@ -37,13 +51,13 @@ struct Mode {
 cublasLtMatrixLayoutOpaque_t layout(cudaDataType_t type, Index rows, Index columns, bool transposed,
                                     Index pitch, Index batches, Index step) {
   cublasLtMatrixLayoutOpaque_t layout{};
-  check(cublasLtMatrixLayoutInit(&layout, type, transposed ? rows : columns,
-                                 transposed ? columns : rows, pitch));
+  check(KG_LT(MatrixLayoutInit_internal)(&layout, sizeof layout, type, transposed ? rows : columns,
+                                         transposed ? columns : rows, pitch));
   const auto count = static_cast<std::int32_t>(batches);
-  check(cublasLtMatrixLayoutSetAttribute(&layout, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, &count,
-                                         sizeof count));
-  check(cublasLtMatrixLayoutSetAttribute(&layout, CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET,
-                                         &step, sizeof step));
+  check(KG_LT(MatrixLayoutSetAttribute)(&layout, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, &count,
+                                        sizeof count));
+  check(KG_LT(MatrixLayoutSetAttribute)(&layout, CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, &step,
+                                        sizeof step));
   return layout;
 }
 
@@ -57,8 +71,8 @@ class Call {
                   product(s.b_batch) == 1 ? 0 : s.b_step())),
         c_(layout(mode.result, s.m, s.n, false, s.ldc, s.batches(), s.c_step())),
         stream_(stream_of(context)) {
-    check(cublasLtMatmulDescInit(&operation_, mode.compute,
-                                 mode.is_integer() ? CUDA_R_32I : CUDA_R_32F));
+    check(KG_LT(MatmulDescInit_internal)(&operation_, sizeof operation_, mode.compute,
+                                         mode.is_integer() ? CUDA_R_32I : CUDA_R_32F));
     set(CUBLASLT_MATMUL_DESC_TRANSA, s.transpose_b ? CUBLAS_OP_T : CUBLAS_OP_N);
     set(CUBLASLT_MATMUL_DESC_TRANSB, s.transpose_a ? CUBLAS_OP_T : CUBLAS_OP_N);
     if (bias != nullptr) {
@@ -71,31 +85,30 @@ class Call {
   void run(const void* a, const void* b, void* c) {
     const std::int32_t one = mode_.is_integer() ? 1 : std::bit_cast<std::int32_t>(1.0F);
     const std::int32_t zero = 0;
-    check(cublasLtMatmul(library(), &operation_, &one, b, &b_, a, &a_, &zero, c, &c_, c, &c_,
-                         &chosen_.algo, workspace_, chosen_.workspaceSize, stream_));
+    check(KG_LT(Matmul)(library(), &operation_, &one, b, &b_, a, &a_, &zero, c, &c_, c, &c_,
+                        &chosen_.algo, workspace_, chosen_.workspaceSize, stream_));
   }
 
  private:
   template <class T>
   void set(cublasLtMatmulDescAttributes_t attribute, T value) {
-    check(cublasLtMatmulDescSetAttribute(&operation_, attribute, static_cast<const void*>(&value),
-                                         sizeof(T)));
+    check(KG_LT(MatmulDescSetAttribute)(&operation_, attribute, static_cast<const void*>(&value),
+                                        sizeof(T)));
   }
 
   void choose_algorithm(Context& context) {
     cublasLtMatmulPreferenceOpaque_t preference{};
-    check(cublasLtMatmulPreferenceInit(&preference));
-    check(cublasLtMatmulPreferenceSetAttribute(&preference,
-                                               CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES,
-                                               &kMostWorkspace, sizeof kMostWorkspace));
+    check(KG_LT(MatmulPreferenceInit_internal)(&preference, sizeof preference));
+    check(KG_LT(MatmulPreferenceSetAttribute)(&preference, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES,
+                                              &kMostWorkspace, sizeof kMostWorkspace));
     // The other ways to split K keep partial sums in the output's type.
     const std::uint32_t reduction = CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE;
-    check(cublasLtMatmulPreferenceSetAttribute(
+    check(KG_LT(MatmulPreferenceSetAttribute)(
         &preference, CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, &reduction, sizeof reduction));
     std::array<cublasLtMatmulHeuristicResult_t, kMostAlgorithms> offers{};
     int count = 0;
-    check(cublasLtMatmulAlgoGetHeuristic(library(), &operation_, &b_, &a_, &c_, &c_, &preference,
-                                         kMostAlgorithms, offers.data(), &count));
+    check(KG_LT(MatmulAlgoGetHeuristic)(library(), &operation_, &b_, &a_, &c_, &c_, &preference,
+                                        kMostAlgorithms, offers.data(), &count));
     chosen_ = offers.at(context.choose(count));
     workspace_ = context.workspace<char>(static_cast<Index>(chosen_.workspaceSize));
   }

@@ -77,9 +77,12 @@ function overview() {
     section("Steps for the worse, largest first", [...standing], stepColumns(true), 15),
     section("The commits behind them", commits, [["Steps", ([, all]) => String(all.length), "number"],
       ["Largest", ([, all]) => ratioMark(ratioOf(all[0])), "number"], ["Commit", ([, all]) => rangeCell(all[0])]], 8),
-    section("Steps for the better, and those since undone", changes.filter((change) => !standing.has(change)), stepColumns(true), 10),
+    section("Steps for the better, those since undone, and those of cases no longer run", changes.filter((change) => !standing.has(change)), stepColumns(true), 10),
     section("Past failures", failures.filter((failure) => !isOpen(failure) && (failure.fixed ?? Infinity) >= since),
       [...failureColumns, ["Fixed at", (failure) => failure.fixed !== undefined && commitLine(failure.fixed)]], 10),
+    section("Renamed", series.flatMap((one) => (one.renames ?? []).map((rename) => ({ ...rename, one }))).filter((rename) => rename.commit >= since),
+      [["Case", (rename) => caseLink(rename.one)], ...testbedColumn((rename) => rename.one), ["Was", (rename) => html("span", { class: "id" }, rename.former)],
+        ["At", (rename) => commitLine(rename.commit)]], 10),
     section("No longer run", ended, [["Case", caseLink], ...testbedColumn((one) => one), ["Last seen at", (one) => commitLine(one.last)]], 10),
     section("New cases", added, [["Case", caseLink], ...testbedColumn((one) => one), ["First seen at", (one) => commitLine(one.first)]], 10),
   ];

@@ -67,8 +67,10 @@ std::string comparison_page(const Comparison& comparison) {
                           kColours.at(i % kColours.size()), mode.name, mode.snr_db, mode.against,
                           bad != nullptr ? "; the first bad layer is " + xml_text(bad->name) : "");
   }
-  return fmt::format(
-      R"(<!doctype html>
+  std::string lines;
+  const std::string text = comparison_text(comparison);
+  for (const std::string_view line : split(text, '\n')) lines += xml_text(line) + "\n";
+  return fmt::format(R"(<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <title>{0} · kernelgate</title>
 <style>:root {{ color-scheme: light dark }} body {{ font: 15px system-ui; max-width: 70rem; margin: auto; padding: 1rem }}
@@ -76,8 +78,9 @@ text {{ fill: currentColor; font-size: 12px }} ul {{ list-style: none; padding: 
 <h1>{0}</h1><ul>{1}</ul><p>Signal to noise: higher on the page is more error. A red ring is a kernel past its limit.</p>
 {2}{3}<h2>Layers</h2><pre>{4}</pre></html>
 )",
-      xml_text(comparison.model), legend, chart(comparison, "Accumulated error", true),
-      chart(comparison, "Error in isolation", false), xml_text(comparison_text(comparison)));
+                     xml_text(comparison.model), legend,
+                     chart(comparison, "Accumulated error", true),
+                     chart(comparison, "Error in isolation", false), lines);
 }
 
 }  // namespace kg::model

@@ -41,7 +41,7 @@ Value resized(const Step& step, const Value& x, Index axis, double length) {
     above[i] = static_cast<Index>(std::ceil(at));
     shares.values.push_back(at - std::floor(at));
   }
-  const Value low = picked(x, axis, below);
+  Value low = picked(x, axis, below);
   if (!is_linear) return low;
   return zipped(zipped(low, shares, [](double a, double share) { return a * (1 - share); }),
                 zipped(picked(x, axis, above), shares, std::multiplies()), std::plus());

@@ -13,11 +13,11 @@ jobs:
   gate:
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           fetch-depth: 0
           persist-credentials: false
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           repository: ${{ vars.KERNELGATE_REPOSITORY }}
           ref: ${{ vars.KERNELGATE_REF }}
@@ -28,7 +28,7 @@ jobs:
           command: >-
             gate --against ${{ github.event.pull_request.base.sha }}
             --out run.json --junit junit.xml --html report.html
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: kernelgate

@@ -23,10 +23,10 @@ jobs:
       name: github-pages
       url: ${{ steps.deploy.outputs.page_url }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           fetch-depth: 0
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           repository: ${{ vars.KERNELGATE_REPOSITORY }}
           ref: ${{ vars.KERNELGATE_REF }}
@@ -41,10 +41,10 @@ jobs:
         run: |
           kernelgate publish run.json --store "$RUNNER_TEMP/history" --branch kernelgate-history
           kernelgate dashboard --store "$RUNNER_TEMP/history" --out "$RUNNER_TEMP/site"
-      - uses: actions/upload-pages-artifact@v3
+      - uses: actions/upload-pages-artifact@v5
         if: ${{ !cancelled() && steps.publish.outcome == 'success' }}
         with:
           path: ${{ runner.temp }}/site
       - id: deploy
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5
         if: ${{ !cancelled() && steps.publish.outcome == 'success' }}

@@ -1,0 +1,11 @@
+#pragma once
+#include "history/history.h"
+
+namespace kg {
+
+// Joins a series that ends to the one that starts at its testbed's next commit, if they are the
+// only two such of their problem and precision. Otherwise a rename would clear every step before
+// it.
+void follow_renames(std::vector<Series>& series);
+
+}  // namespace kg

@@ -188,6 +188,12 @@ TEST_F(Command, TheConfigAndOpsAreReadInAnyLetterCase) {
   EXPECT_THAT(kernelgate("list"), exits(2, "", HasSubstr("kernelgate.toml:4: 'slowdown'")));
 }
 
+TEST_F(Command, ShapesCanComeFromAPipe) {
+  EXPECT_THAT(
+      shell("echo 3x4:4x5 | " + shell_word(KG_COMMAND) + " list --op matmul --shapes /dev/stdin"),
+      exits(0, HasSubstr("matmul/steady/3x4:4x5")));
+}
+
 TEST_F(Command, GoogleBenchmarksVariablesDoNotReachWorkers) {
   EXPECT_THAT(start("env", "BENCHMARK_REPORT_AGGREGATES_ONLY=true BENCHMARK_OUT=stray " +
                                shell_word(KG_COMMAND) + " run" + kCase),

@@ -102,7 +102,8 @@ TEST_F(TimingGate, TheBaselinesCommitCatchesCreep) {
 
 TEST_F(TimingGate, AnImpossibleTimeDrawsAWarning) {
   write_suite("head", 1e-4);
-  EXPECT_THAT(kernelgate("run --suite head" + kPaced), exits(0, HasSubstr("it may skip work")));
+  EXPECT_THAT(kernelgate("run --timeout 1000 --suite head" + kPaced),
+              exits(0, HasSubstr("it may skip work")));
   write_suite("head", 1e5);
   EXPECT_THAT(kernelgate("run --suite head" + kPaced),
               exits(0, Not(HasSubstr("it may skip work"))));

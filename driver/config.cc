@@ -2,6 +2,10 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+// toml++ asserts, or with NDEBUG assumes, things that a typo such as `[!` makes false. It reports
+// the typo well without them.
+#undef NDEBUG
+#define TOML_ASSERT(expression) static_assert(true)
 #include <toml++/toml.h>
 
 #include <algorithm>
@@ -165,7 +169,13 @@ std::filesystem::path nearest_config() {
 
 toml::table parse(const std::filesystem::path& path) {
   try {
-    return toml::parse(read_text(path, kLargestFile), path.string());
+    const std::string text = read_text(path, kLargestFile);
+    // Its behaviour is undefined on a letter such as é outside quotes, so it finds any as '?'
+    // first.
+    std::string plain = text;
+    std::ranges::replace_if(plain, [](unsigned char byte) { return byte >= 0x80; }, '?');
+    static_cast<void>(toml::parse(plain, path.string()));
+    return toml::parse(text, path.string());
   } catch (const toml::parse_error& error) {
     refuse(error.source(), error.description());
   }

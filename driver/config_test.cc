@@ -28,6 +28,8 @@ TEST(Config, NamesTheLineOfAMistake) {
   const std::string entry = kEntry;
   expect_refused("\nrequired = []",
                  "k.toml:2: unknown key 'required'; did you mean 'required_targets'?");
+  expect_refused("\n[!", "k.toml:2: ");
+  expect_refused("# é\né = 1", "k.toml:2: ");
   expect_refused("Suite = []", "did you mean 'suites'?");
   expect_refused("[[threshold]]\nid = 'a'\nslow_down = 3", "did you mean 'slowdown'?");
   expect_refused("[[threshold]]\nid = 'a'\nslowdown = 0.05",

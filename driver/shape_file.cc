@@ -122,7 +122,8 @@ std::string_view pooling_attribute(std::string_view algorithm) {
 class Reader {
  public:
   void read(std::string_view text, const std::filesystem::path& path) {
-    open_.push_back(std::filesystem::weakly_canonical(path));
+    std::error_code is_a_pipe;
+    open_.push_back(std::filesystem::weakly_canonical(path, is_a_pipe));
     for (const Token& token : tokens_of(text)) {
       const std::string origin = fmt::format("{}:{}", path.string(), token.line);
       if (token.text.starts_with("--")) {

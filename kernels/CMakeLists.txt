@@ -19,8 +19,9 @@ function(add_eigen_product isa)
   add_library(eigen_product_${isa} OBJECT dot/eigen_product_isa.cc)
   target_compile_definitions(eigen_product_${isa} PRIVATE
     KG_EIGEN_PRODUCT=eigen_product_${isa} Eigen=Eigen_${isa} EIGEN_NO_IO EIGEN_NO_DEBUG)
-  # Optimised in every build type, so that the standard library's functions are inlined.
-  target_compile_options(eigen_product_${isa} PRIVATE -iquote${PROJECT_SOURCE_DIR} -O2 ${ARGN})
+  # Optimised and plain in every build, so that the standard library's functions are inlined.
+  target_compile_options(eigen_product_${isa} PRIVATE -iquote${PROJECT_SOURCE_DIR} -O2
+    -fno-sanitize=all -U_GLIBCXX_ASSERTIONS ${ARGN})
   target_link_libraries(eigen_product_${isa} PRIVATE Eigen3::Eigen)
   target_sources(kernelgate_kernels PRIVATE $<TARGET_OBJECTS:eigen_product_${isa}>)
 endfunction()

@@ -61,10 +61,12 @@ class CudaDevice final : public Device {
 
   bool is_host() const override { return false; }
   void upload(void* to, const void* from, Index bytes) override {
-    finish(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, own_stream()), "upload");
+    if (bytes > 0)
+      finish(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, own_stream()), "upload");
   }
   void download(void* to, const void* from, Index bytes) override {
-    finish(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, own_stream()), "download");
+    if (bytes > 0)
+      finish(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, own_stream()), "download");
   }
   void fill(void* to, std::byte value, Index bytes) override {
     if (bytes > 0)

@@ -1,6 +1,8 @@
 # The CUDA sources again, as ordinary C++ on a stand-in for the runtime.
 set_source_files_properties(${cuda_device_sources} ${own_sources} ../faulty_kernels.cu
   PROPERTIES LANGUAGE CXX)
+# ASan would clear the whole stack at each switch between fibers.
+set_source_files_properties(block.cc PROPERTIES COMPILE_OPTIONS -fno-sanitize=address)
 add_library(emulated_cuda STATIC block.cc hardware.cc instructions.cc streams.cc ${cuda_device_sources})
 target_include_directories(emulated_cuda SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 target_compile_options(emulated_cuda PUBLIC -Wno-unknown-pragmas -fno-strict-aliasing)

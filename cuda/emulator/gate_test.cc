@@ -51,17 +51,14 @@ TEST_F(Gpu, WarmColdAndPairedTimesComeWithTheClocks) {
   }
 }
 
-TEST_F(Gpu, PairingKeepsItsWorkers) {
-  write_program("base", fmt::format("echo >>starts; exec {} \"$@\"", shell_word(KG_SAMPLE_SUITE)));
-  on_gpu(
-      "gate --out run.json --against-suite base --variant none --shape 2x8:8x4 --shape 2x9:9x4 "
-      "--shape 2x7:7x4");
-  Index pairs = 0;
-  for (const Record& record : read_run(folder.path() / "run.json").records)
-    pairs += record.paired.value_or(Paired()).change.pairs;
-  EXPECT_GE(pairs, 6);
-  // Planning and checking start it too, once for each core.
-  EXPECT_LT(std::ssize(contents("starts")), 6 + pairs / 2);
+TEST_F(Gpu, AWorkerServesManyRounds) {
+  write_program("suite", fmt::format("echo >>starts; exec {} \"$@\"", shell_word(KG_SAMPLE_SUITE)));
+  ASSERT_THAT(on_gpu("compare --out run.json --suite suite --variant none --shape 2x8:8x4"),
+              exits(0));
+  const Index rounds = std::ssize(read_run(folder.path() / "run.json").records.at(0).samples_ns);
+  EXPECT_GE(rounds, 5);
+  // Planning and checking start it too.
+  EXPECT_EQ(std::ssize(contents("starts")), 2 + divide_up(rounds, 16));
 }
 
 TEST_F(Gpu, SanitizingNamesTheToolAndTheShape) {

@@ -11,11 +11,11 @@ namespace {
 
 class CaseTest : public testing::Test {
  public:
-  CaseTest(const Plan& plan, const Case& one) : plan_(plan), case_(one) {}
+  CaseTest(const Plan& plan, const Case& one, Lane& lane) : plan_(plan), case_(one), lane_(lane) {}
 
  private:
   void TestBody() override {
-    const Record record = verify(plan_, {&case_, 1}, false).front();
+    const Record record = verify(plan_, {&case_, 1}, false, lane_).front();
     ASSERT_FALSE(record.is_failure()) << failure_report(record);
     if (record.cases == 0) GTEST_SKIP() << name_of(record.status) << ": " << record.reason;
     RecordProperty("problems", std::to_string(record.cases));
@@ -24,6 +24,7 @@ class CaseTest : public testing::Test {
 
   const Plan& plan_;
   const Case& case_;
+  Lane& lane_;
 };
 
 // ':' and '-' are the operators of --gtest_filter.
@@ -36,11 +37,12 @@ std::string test_name(std::string problem) {
 }  // namespace
 
 Outcome run_as_tests(const Plan& plan) {
+  Lane lane(plan);
   for (const Case& one : plan.cases) {
     const Record& record = one.record;
     testing::RegisterTest((record.op + "/" + record.variant).c_str(),
                           test_name(record.problem).c_str(), nullptr, nullptr, __FILE__, __LINE__,
-                          [&plan, &one] { return new CaseTest(plan, one); });
+                          [&plan, &one, &lane] { return new CaseTest(plan, one, lane); });
   }
   if (RUN_ALL_TESTS() != 0) return Outcome::fail;
   const bool ran =

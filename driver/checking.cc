@@ -59,20 +59,24 @@ class Checking {
     for (const Case& one : cases) results_.emplace_back(one.members.size());
   }
 
-  std::vector<MemberResults> run() && {
+  std::vector<MemberResults> run(Lane& own) && {
     const auto count =
         std::min<std::size_t>(std::max(usable_cores() / plan_.selection.threads, 1), jobs_.size());
     std::vector<std::future<void>> lanes;
     lanes.reserve(count);
-    for (std::size_t i = 0; i < count; ++i)
-      lanes.push_back(std::async(std::launch::async, [this] { work(); }));
+    for (std::size_t i = 1; i < count; ++i) {
+      lanes.push_back(std::async(std::launch::async, [this] {
+        Lane lane(plan_);
+        work(lane);
+      }));
+    }
+    work(own);
     for (auto& lane : lanes) lane.get();
     return std::move(results_);
   }
 
  private:
-  void work() {
-    Lane lane(plan_);
+  void work(Lane& lane) {
     std::unique_lock lock(mutex_);
     while (true) {
       changed_.wait(lock, [&] {
@@ -145,8 +149,8 @@ class Checking {
 }  // namespace
 
 std::vector<MemberResults> check_cases(const Plan& plan, std::span<const Case> cases,
-                                       bool show_progress) {
-  return Checking(plan, cases, show_progress).run();
+                                       bool show_progress, Lane& lane) {
+  return Checking(plan, cases, show_progress).run(lane);
 }
 
 }  // namespace kg

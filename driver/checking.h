@@ -1,7 +1,7 @@
 #pragma once
 #include <span>
 
-#include "driver/plan.h"
+#include "driver/lane.h"
 
 namespace kg {
 
@@ -10,6 +10,6 @@ using MemberResults = std::vector<std::optional<VariantResult>>;
 
 // Checks on every core, within the usable memory. Returns the results in the order of `cases`.
 std::vector<MemberResults> check_cases(const Plan& plan, std::span<const Case> cases,
-                                       bool show_progress);
+                                       bool show_progress, Lane& lane);
 
 }  // namespace kg

@@ -94,9 +94,14 @@ Machine machine_of(const Plan& plan) {
 }
 
 std::vector<Record> verify(const Plan& plan, std::span<const Case> cases, bool show_progress) {
-  const std::vector<MemberResults> results = check_cases(plan, cases, show_progress);
-  std::vector<Record> records;
   Lane lane(plan);
+  return verify(plan, cases, show_progress, lane);
+}
+
+std::vector<Record> verify(const Plan& plan, std::span<const Case> cases, bool show_progress,
+                           Lane& lane) {
+  const std::vector<MemberResults> results = check_cases(plan, cases, show_progress, lane);
+  std::vector<Record> records;
   std::set<std::string> hinted;
   for (std::size_t i = 0; i < cases.size(); ++i) {
     Record& record = records.emplace_back(pool(plan, cases[i], results[i]));

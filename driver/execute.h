@@ -2,12 +2,15 @@
 #pragma once
 #include <span>
 
-#include "driver/plan.h"
+#include "driver/lane.h"
 
 namespace kg {
 
 // A record for each of `cases`, not timed.
 std::vector<Record> verify(const Plan& plan, std::span<const Case> cases, bool show_progress);
+// For many small calls, which then need not each start a worker.
+std::vector<Record> verify(const Plan& plan, std::span<const Case> cases, bool show_progress,
+                           Lane& lane);
 
 // `time_first` may time cases in its own way; the rest are then timed alone.
 Run execute(const Plan& plan, const std::function<void(Run&)>& time_first = {});

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <future>
 #include <map>
 
 #include "driver/host.h"
@@ -41,9 +42,12 @@ class Planner {
     start_suites(named.empty() ? default_suites : named, named.empty());
     const std::vector<Group> groups = choose_groups(pattern);
     require_known_ops(sources);
+    const bool has_edges =
+        !selection.timed_only && std::ranges::count(sources, kEdges, &Source::workload) > 0;
+    const auto edges = has_edges ? edges_of(groups) : std::vector<std::vector<ProblemInfo>>();
     for (const Source& source : sources) {
       for (const Group& group : groups) {
-        if (source.workload == kEdges && !selection.timed_only) add_edges(group);
+        if (source.workload == kEdges && has_edges) add_edges(group, edges[&group - groups.data()]);
         if (source.op == group.op) add_shapes(source, group);
       }
     }
@@ -177,11 +181,25 @@ class Planner {
     record.reason = std::move(reason);
   }
 
-  void add_edges(const Group& group) {
-    const bool any_runs =
-        std::ranges::any_of(group.variants, [](auto& v) { return v.absence.empty(); });
-    const auto problems = any_runs || plan_.selection.shards > 0 ? resolve(group, Verb::edges, {})
-                                                                 : std::vector<ProblemInfo>{};
+  // All suites work on theirs at once.
+  std::vector<std::vector<ProblemInfo>> edges_of(const std::vector<Group>& groups) {
+    std::vector<std::vector<ProblemInfo>> edges(groups.size());
+    const auto fetch = [&](std::size_t suite) {
+      for (std::size_t i = 0; i < groups.size(); ++i) {
+        const bool any_runs =
+            std::ranges::any_of(groups[i].variants, [](auto& v) { return v.absence.empty(); });
+        if (groups[i].suite == suite && (any_runs || plan_.selection.shards > 0))
+          edges[i] = resolve(groups[i], Verb::edges, {});
+      }
+    };
+    std::vector<std::future<void>> suites(workers_.size());
+    for (std::size_t suite = 0; suite < suites.size(); ++suite)
+      suites[suite] = std::async(std::launch::async, fetch, suite);
+    for (auto& suite : suites) suite.get();
+    return edges;
+  }
+
+  void add_edges(const Group& group, const std::vector<ProblemInfo>& problems) {
     for (std::size_t v = 0; v < group.variants.size(); ++v) {
       Case* one = add_case(group, group.variants[v], kEdges, {.text = kEdges});
       if (one == nullptr) continue;

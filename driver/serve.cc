@@ -142,7 +142,12 @@ class Server {
       if (!request.tensors.empty()) describe_data(op, request.tensors, reply.problems.at(0));
       return reply;
     }
-    if (request.verb == Verb::edges) return resolve(op.edges(request.seed), variants);
+    if (request.verb == Verb::edges) {
+      Reply reply = resolve(op.edges(request.seed), variants);
+      // They are never timed, and this is most of the reply.
+      for (ProblemInfo& problem : reply.problems) problem.least.clear();
+      return reply;
+    }
 
     const Target& target = variants.front().target;
     const ReferenceDevice accelerator(target.absence(target.name).empty() ? target.device()

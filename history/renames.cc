@@ -27,7 +27,8 @@ void follow_renames(std::vector<Series>& series) {
     if (record.is_foreign()) continue;
     const std::vector<bool>& ran = commits[record.testbed];
     const auto at = [&](Index commit) -> Seam& {
-      return seams[{commit, {record.testbed, record.op, record.problem, record.precision}}];
+      return seams[{static_cast<std::uint32_t>(commit),
+                    {record.testbed, record.op, record.problem, record.precision}}];
     };
     const auto next = std::find(ran.begin() + one.points.back().commit + 1, ran.end(), true);
     if (next != ran.end()) at(next - ran.begin()).ended.push_back(&one);

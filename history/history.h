@@ -24,7 +24,7 @@ struct Series {
 
   std::string id_at(Index commit) const {
     for (const Rename& rename : renames) {
-      if (commit < rename.commit) return rename.former_id;
+      if (commit < Index{rename.commit}) return rename.former_id;
     }
     return latest.id();
   }

@@ -45,7 +45,7 @@ Affine covering(const std::vector<double>& values, Format format, bool symmetric
 }
 
 Affine calibrated(const std::vector<double>& values, Format format, bool symmetric) {
-  return !(symmetric && format == u8) &&
+  return (!symmetric || format != u8) &&
                  are_whole_within(values, integer_range(format, format == s32 ? 32 : 8))
              ? Affine{}
              : covering(values, format, symmetric);

@@ -74,7 +74,7 @@ class CustomProblem final : public Problem {
     Reals reals;
     for (const Tensor& tensor : inputs.tensors) reals.push_back(tensor.view().values());
     Expectation expected;
-    const std::vector<double>& values = expected.values = evaluate(reals);
+    const std::vector<double>& values = expected.values = result_of(reals);
     const std::vector<double> squares = squared_sensitivity(reals, values);
     const Arithmetic arithmetic = arithmetic_for(probe, numerics);
     const double growth = error_growth(terms(reals, values), arithmetic);
@@ -97,7 +97,7 @@ class CustomProblem final : public Problem {
   std::vector<std::string> simpler() const override { return smaller_shapes(sizes_, sizes_text); }
 
  private:
-  std::vector<double> evaluate(const Reals& reals) const {
+  std::vector<double> result_of(const Reals& reals) const {
     std::vector<double> output(operands_.output.size());
     op_.reference(sizes_, reals, output);
     return output;
@@ -116,7 +116,7 @@ class CustomProblem final : public Problem {
           return value * (1 + kNudge * random.normal(draws++));
         });
       }
-      const std::vector<double> other = evaluate(moved);
+      const std::vector<double> other = result_of(moved);
       for (std::size_t i = 0; i < values.size(); ++i) {
         const double slope = (other[i] - values[i]) / kNudge;
         squares[i] += std::isfinite(slope) ? slope * slope / kPerturbations : 0;
@@ -134,7 +134,7 @@ class CustomProblem final : public Problem {
         double& element =
             input[Random(1).between(site, 0, std::min(std::ssize(input), kLargestSize) - 1)];
         const double kept = std::exchange(element, element * (1 - 0x1p-10));
-        const std::vector<double> other = evaluate(reals);
+        const std::vector<double> other = result_of(reals);
         element = kept;
         Index changed = 0;
         for (std::size_t i = 0; i < values.size(); ++i)

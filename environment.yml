@@ -2,7 +2,6 @@
 name: kernelgate
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - gxx=15.3.0
   - cmake=4.4.4
@@ -18,6 +17,7 @@ dependencies:
   - tomlplusplus=3.3.0
   - xxhash=0.8.3
   - libsqlite=3.54.1
+  - libzip=1.12.1
   - libonnx=1.22.0
   - onnx=1.22.0  # For its node tests.
   - clang=22.1.5

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <list>
 
 #include "accuracy/judge.h"
 #include "kernels/given.h"
@@ -19,16 +20,20 @@ constexpr double kDriftOperations = 4e9;
 
 constexpr std::array kPlacements{Placement::at_end, Placement::at_start, Placement::offset};
 
+// One variant, with one choice and one thread count.
 class CaseCheck {
  public:
-  CaseCheck(const Problem& problem, const Candidate& candidate, const CheckOptions& options)
+  CaseCheck(const Problem& problem, const AnyVariant& variant, int choice, int threads)
       : problem_(problem),
-        variant_(*candidate.variant),
+        variant_(variant),
         output_(problem.signature(variant_.numerics).output),
-        options_{.threads = options.threads, .choice = candidate.choice} {}
+        options_{.threads = threads, .choice = choice} {}
 
   const Numerics& numerics() const { return variant_.numerics; }
-  Checked& result() { return result_; }
+  const Checked& result() const { return result_; }
+  int choice() const { return options_.choice; }
+  // 1 if the kernel does not ask. Known after the first trial.
+  int threads() const { return used_threads_ ? options_.threads : 1; }
 
   void run(const Trial& trial, Placement placement, bool with_guards) {
     trial_ = &trial;
@@ -38,23 +43,29 @@ class CaseCheck {
               .message = "the limit is so wide that an output of zeros would pass"});
     }
     const auto thrown = failure_from([&] {
-      const bool used_threads = run_probe(with_guards);
+      run_probe(with_guards);
       if (with_guards) guard_against_stale_state();
       // A peer picks other code for other thread counts, so it is checked only as it is timed.
-      if (with_guards && used_threads && !variant_.peer) guard_against_races();
+      if (with_guards && used_threads_ && !variant_.peer) guard_against_races();
     });
     if (thrown) report(*thrown);
   }
 
  private:
-  bool run_probe(bool with_guards) {
+  void run_probe(bool with_guards) {
     Stage stage(variant_, problem_, trial_->inputs, options_);
     stage.run();
+    if (with_guards) {
+      used_threads_ = stage.used_threads();
+      result_.choices = stage.candidates();
+    }
     const TensorView output = stage.output();
     Judgement judgement = judge(output, trial_->expected, output_, numerics().arithmetic);
     if (trial_->probe.drift || with_guards) digest_ = hash(output.bytes());
     if (trial_->probe.drift) {
       judgement.figures.probe = trial_->probe.name;
+      judgement.figures.candidate = choice();
+      judgement.figures.threads = threads();
       pool_by_probe(result_.figures, judgement.figures);
       result_.outputs = hash(to_hex(digest_), result_.outputs);
     }
@@ -66,7 +77,6 @@ class CaseCheck {
       if (std::string misuse = stage.stream_misuse(); !misuse.empty())
         report({.kind = FailureKind::wrong_stream, .message = std::move(misuse)});
     }
-    return stage.used_threads();
   }
 
   void guard_repeats(Stage& stage) {
@@ -132,6 +142,7 @@ class CaseCheck {
   }
   void report(Failure failure) {
     failure.probe = trial_->probe.name;
+    failure.candidate = choice();
     if (!has(failure.kind)) result_.failures.push_back(std::move(failure));
   }
   void report_all(const std::vector<Failure>& failures) {
@@ -143,11 +154,61 @@ class CaseCheck {
   Operand output_;
   StageOptions options_;
   Checked result_;
+  bool used_threads_ = false;
 
   // The current trial.
   const Trial* trial_ = nullptr;
   std::uint64_t digest_ = 0;
   bool was_right_ = false;
+};
+
+// One variant, in each setting that its Candidate asks for. The first trial shows which there are.
+class VariantCheck {
+ public:
+  VariantCheck(const Problem& problem, const Candidate& candidate, int threads)
+      : problem_(problem), candidate_(candidate), threads_(threads) {
+    settings_.emplace_back(problem, *candidate.variant,
+                           candidate.every_choice ? 0 : candidate.choice, threads);
+  }
+
+  const Numerics& numerics() const { return candidate_.variant->numerics; }
+
+  void run(const Trial& trial, Placement placement, bool is_first,
+           const std::function<void(int choice)>& announce) {
+    for (CaseCheck& setting : settings_) {
+      announce(setting.choice());
+      setting.run(trial, placement, is_first);
+      if (is_first && candidate_.every_choice) add_settings_shown_by(setting);
+    }
+  }
+
+  Checked result() const {
+    Checked all{.choices = settings_.front().result().choices};
+    for (const CaseCheck& setting : settings_) {
+      const Checked& own = setting.result();
+      all.figures.insert(all.figures.end(), own.figures.begin(), own.figures.end());
+      all.failures.insert(all.failures.end(), own.failures.begin(), own.failures.end());
+      const bool is_first = &setting == &settings_.front();
+      all.outputs = is_first ? own.outputs : hash(to_hex(own.outputs), all.outputs);
+    }
+    return all;
+  }
+
+ private:
+  void add_settings_shown_by(const CaseCheck& setting) {
+    const AnyVariant& variant = *candidate_.variant;
+    if (setting.threads() != 1 && !variant.peer)
+      settings_.emplace_back(problem_, variant, setting.choice(), 1);
+    // A kernel may offer more on one thread than on several.
+    for (; choices_ < setting.result().choices; ++choices_)
+      settings_.emplace_back(problem_, variant, choices_, threads_);
+  }
+
+  const Problem& problem_;
+  Candidate candidate_;
+  int threads_;
+  int choices_ = 1;
+  std::list<CaseCheck> settings_;  // A list, since it grows while `run` goes through it.
 };
 
 int rounds_of(const Problem& problem, const Trial& trial, bool counts_misrounding,
@@ -176,7 +237,7 @@ void each_trial(const Op& op, const Problem& problem, const Numerics& numerics,
   std::size_t index = 0;
   for (const Probe& probe : problem.probes(numerics)) {
     for (int round = 0, rounds = 1; round < rounds; ++round) {
-      if (announce) announce(-1, probe.name);
+      if (announce) announce(-1, probe.name, 0);
       const Trial trial = make_trial(op, problem, numerics, probe, round, options.seed);
       rounds = rounds_of(problem, trial, index == 0 && traits(numerics.output).bytes == 2, options);
       visit(trial, kPlacements[(index + round) % kPlacements.size()]);
@@ -187,10 +248,11 @@ void each_trial(const Op& op, const Problem& problem, const Numerics& numerics,
 
 std::vector<Checked> check(const Problem& problem, std::span<const Candidate> candidates,
                            const CheckOptions& options, const Announce& announce) {
-  std::vector<CaseCheck> cases;
+  std::vector<VariantCheck> cases;
+  cases.reserve(candidates.size());
   std::vector<Numerics> groups;
   for (const Candidate& candidate : candidates) {
-    const Numerics& numerics = cases.emplace_back(problem, candidate, options).numerics();
+    const Numerics& numerics = cases.emplace_back(problem, candidate, options.threads).numerics();
     if (std::ranges::find(groups, numerics) == groups.end()) groups.push_back(numerics);
   }
   for (const Numerics& numerics : groups) {
@@ -199,15 +261,16 @@ std::vector<Checked> check(const Problem& problem, std::span<const Candidate> ca
                [&](const Trial& trial, Placement placement) {
                  for (int i = 0; i < std::ssize(cases); ++i) {
                    if (cases[i].numerics() != numerics) continue;
-                   if (announce) announce(i, trial.probe.name);
-                   cases[i].run(trial, placement, is_first);
+                   cases[i].run(trial, placement, is_first, [&](int choice) {
+                     if (announce) announce(i, trial.probe.name, choice);
+                   });
                  }
                  is_first = false;
                });
   }
   std::vector<Checked> results;
   results.reserve(cases.size());
-  for (CaseCheck& one : cases) results.push_back(std::move(one.result()));
+  for (const VariantCheck& one : cases) results.push_back(one.result());
   return results;
 }
 

@@ -22,16 +22,20 @@ struct Checked {
   // The first of each kind on each probe. A failure does not end the check, so that a known one
   // cannot hide another.
   std::vector<Failure> failures = {};
+  int choices = 1;  // How many the variant offered.
 };
 
 struct Candidate {
   const AnyVariant* variant;
   int choice = 0;
+  // In place of `choice` alone, every one that it offers; and each also on one thread, so that its
+  // figures compare with those of any other run.
+  bool every_choice = false;
 };
 
-// Called with the probe before a variant runs (its index) and before the reference does (-1), so
-// that a crash can be attributed.
-using Announce = std::function<void(int, const std::string&)>;
+// Called before a variant runs (with its index) and before the reference does (with -1), so that a
+// crash can be attributed.
+using Announce = std::function<void(int variant, const std::string& probe, int choice)>;
 
 // Every draw of every probe in turn, each with the placement that it is checked in.
 void each_trial(const Op& op, const Problem& problem, const Numerics& numerics,

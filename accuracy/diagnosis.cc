@@ -15,14 +15,14 @@ std::string dump_tensors(const std::filesystem::path& folder, const Signature& s
   for (std::size_t i = 0; i < signature.inputs.size(); ++i) {
     const Operand& operand = signature.inputs[i];
     if (operand.size() > 0)
-      write_npy(folder / (operand.name + ".npy"), trial.inputs.tensors[i].view(), operand.dims);
+      dump_npy(folder / (operand.name + ".npy"), trial.inputs.tensors[i].view(), operand.dims);
   }
-  write_npy(folder / "actual.npy", actual, signature.output.dims);
+  dump_npy(folder / "actual.npy", actual, signature.output.dims);
   const std::vector<double>& values = trial.expected.values;
   if (trial.expected.positions.empty()) {
-    write_npy(folder / "expected.npy",
-              {f64, std::ssize(values), reinterpret_cast<const std::byte*>(values.data())},
-              signature.output.dims);
+    dump_npy(folder / "expected.npy",
+             {f64, std::ssize(values), reinterpret_cast<const std::byte*>(values.data())},
+             signature.output.dims);
   }
   const Quantization& q = trial.inputs.quantization;
   const std::string zeros = fmt::format("; zero points: input {}, weights {}, output {}",

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "accuracy/checker.h"
+#include "accuracy/floating_point.h"
 #include "accuracy/judge.h"
 #include "accuracy/npy.h"
 #include "kernels/error.h"
@@ -303,6 +304,7 @@ std::vector<double> Values::read(const Operand& operand) const {
 }
 
 std::string run_example(const Example& example) {
+  const StrictFloatingPoint strict;
   std::string report;
   const auto attempt = [&](const std::string& variant,
                            const std::function<std::vector<std::string>()>& work) {

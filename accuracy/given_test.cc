@@ -5,6 +5,7 @@
 #include "accuracy/checker.h"
 #include "accuracy/zoo/zoo.h"
 #include "kernels/dot/plain_loops.h"
+#include "kernels/error.h"
 
 namespace kg {
 namespace {
@@ -66,6 +67,22 @@ TEST(GivenTensors, SuitEveryCorrectKernelInItsOwnFormat) {
     }
   }
   EXPECT_GE(checked, std::ssize(zoo::all_kernels().correct));
+}
+
+TEST(GivenTensors, MayHaveTheOpsOwnShape) {
+  const auto fits = [](std::vector<Index> wanted, const std::vector<Index>& given) {
+    try {
+      require_dims({"x", f32, std::move(wanted)}, given);
+      return true;
+    } catch (const InputError&) {
+      return false;
+    }
+  };
+  EXPECT_TRUE(fits({24}, {4, 1, 6}));
+  EXPECT_TRUE(fits({6, 20}, {2, 3, 4, 5}));
+  EXPECT_FALSE(fits({6, 4}, {4, 6}));
+  EXPECT_FALSE(fits({6, 4}, {24}));
+  EXPECT_FALSE(fits({6}, {6, 0}));
 }
 
 TEST(Quantizing, KeepsScalesExactAndLosesOnlyItsSteps) {

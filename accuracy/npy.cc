@@ -11,6 +11,7 @@
 #include <stdexcept>
 
 #include "kernels/error.h"
+#include "kernels/hash.h"
 
 namespace kg {
 namespace {
@@ -24,6 +25,7 @@ class Reader {
     std::error_code error;
     left_ = static_cast<Index>(std::filesystem::file_size(path, error));
     if (error || !file_) refuse("cannot read it: " + (error ? error.message() : "no permission"));
+    if (left_ == 0) refuse("the file is empty");
   }
 
   [[noreturn]] void refuse(std::string_view cause) const {
@@ -63,12 +65,19 @@ std::vector<double> widen_as(const std::string& data) {
 
 // `type` is as in "f4".
 Array typed_values(const std::string& data, const std::string& type, const Reader& reader) {
-  static const std::map<std::string, Format> kFormats{{"f8", f64}, {"f4", f32}, {"f2", f16},
-                                                      {"i4", s32}, {"i1", s8},  {"u1", u8}};
+  static const std::map<std::string, Format> kFormats{
+      {"f8", f64},
+      {"f4", f32},
+      {"f2", f16},
+      {"i4", s32},
+      {"i1", s8},
+      {"u1", u8},
+      // NumPy has no bfloat16, so that of ml_dtypes and JAX is saved as two raw bytes.
+      {"V2", bf16}};
   if (kFormats.contains(type)) return {kFormats.at(type), {}, widen(data, kFormats.at(type))};
-  if (type[0] != 'f' && (type[0] != 'b' || type[1] == '1'))
+  if (type[0] == 'i' || type[0] == 'u' || type == "b1")
     return {s32, {}, widen_integers(data, type[1] - '0', type[0] == 'i')};
-  reader.refuse(fmt::format("there is no element type {}", type));
+  reader.refuse(fmt::format("there is no element type {}: save it as float32", type));
 }
 
 std::vector<double> from_column_major(const Array& array) {
@@ -100,9 +109,11 @@ std::vector<double> widen_integers(const std::string& data, Index bytes, bool is
   return is_signed ? widen_as<std::int64_t>(data) : widen_as<std::uint64_t>(data);
 }
 
-Array read_npy(const std::filesystem::path& path) {
+Array read_npy(const std::filesystem::path& path, bool takes_booleans) {
   Reader reader(path);
   const std::string start = reader.take(std::ssize(kMagic) + 2);
+  if (start.starts_with("PK"))
+    reader.refuse("only the kernelgate command reads an archive, and by the ending .npz");
   if (!start.starts_with(kMagic)) reader.refuse("not a .npy file");
   const std::string digits = reader.take(start[kMagic.size()] == 1 ? 2 : 4);
   Index length = 0;
@@ -120,14 +131,16 @@ Array read_npy(const std::filesystem::path& path) {
     return match.str(1);
   };
   const std::string type =
-      field("descr", R"(['"]([<>|=][fiub][1248])['"])", "a float or integer type");
-  std::string shape =
-      field("shape", R"(\(((?: *[1-9]\d{0,8} *(?:,|(?=\))))*) *\))", "a tuple of positive sizes");
+      field("descr", R"(['"]([<>|=][fiubV][1248])['"])", "a float or integer type");
+  std::string shape = field("shape", R"(\(((?: *\d{1,9} *(?:,|(?=\))))*) *\))", "a tuple of sizes");
   std::ranges::replace(shape, ',', ' ');
   std::istringstream sizes(shape);
   std::vector<Index> dims{std::istream_iterator<Index>(sizes), {}};
   if (dims.empty()) dims = {1};
 
+  if (type[1] == 'b' && !takes_booleans)
+    reader.refuse(
+        "it holds booleans, and an op takes numbers: a mask is added to the scores, as 0 and -inf");
   const Index width = type[2] - '0';
   std::string data = reader.elements(dims, width);
   for (auto at = data.begin(); type[0] == '>' && at != data.end(); at += width)
@@ -160,6 +173,27 @@ void write_npy(const std::filesystem::path& path, TensorView tensor, std::span<c
        << static_cast<char>(header.size() / 256) << header;
   file.write(reinterpret_cast<const char*>(tensor.data), std::ssize(tensor.bytes()));
   if (!file.flush()) throw std::runtime_error("cannot write " + path.string());
+}
+
+void dump_npy(const std::filesystem::path& path, TensorView tensor, std::span<const Index> dims) {
+  const std::filesystem::path list = path.parent_path() / ".kernelgate-dump";
+  const auto entry = [&] {
+    std::ifstream file(path, std::ios::binary);
+    const std::string contents(std::istreambuf_iterator<char>(file), {});
+    return fmt::format("{} {}", to_hex(hash(contents)), path.filename().string());
+  };
+  if (std::filesystem::exists(path)) {
+    const std::string present = entry();
+    bool is_listed = false;
+    std::ifstream entries(list);
+    for (std::string line; std::getline(entries, line);) is_listed |= line == present;
+    if (!is_listed) {
+      throw InputError(path.string() +
+                       " is not from an earlier dump, and would be replaced: name another folder");
+    }
+  }
+  write_npy(path, tensor, dims);
+  std::ofstream(list, std::ios::app) << entry() << '\n';
 }
 
 }  // namespace kg

@@ -39,6 +39,22 @@ TEST(Npy, ReadsOtherOrdersOfBytesAndElements) {
               ElementsAre(7));
 }
 
+TEST(Npy, ReadsBfloat16AndAnEmptyArray) {
+  EXPECT_THAT(read("{'descr': '<V2', 'fortran_order': False, 'shape': (2,)}", "\x80\x3f\x20\xc0"),
+              testing::FieldsAre(bf16, ElementsAre(2), ElementsAre(1, -2.5)));
+  EXPECT_THAT(read("{'descr': '<f4', 'fortran_order': True, 'shape': (3, 0, 2)}", ""),
+              testing::FieldsAre(f32, ElementsAre(3, 0, 2), ElementsAre()));
+}
+
+TEST(Npy, RefusesBooleansWhereNumbersAreMeant) {
+  const ScratchFolder folder;
+  const std::string header = "{'descr': '|b1', 'fortran_order': False, 'shape': (1,)}";
+  const auto path = folder.write(
+      "t.npy", "\x93NUMPY\1\0"s + static_cast<char>(header.size()) + '\0' + header + '\1');
+  EXPECT_THAT(read_npy(path).values, ElementsAre(1));
+  EXPECT_THROW(read_npy(path, false), InputError);
+}
+
 TEST(Npy, NamesWhatIsWrong) {
   const auto expect_refused = [](const char* type, const char* shape, const char* message) {
     const std::string header =
@@ -50,7 +66,7 @@ TEST(Npy, NamesWhatIsWrong) {
   expect_refused("'|u1'", "(3,)", "needs 3");
   expect_refused("'|O'", "(1,)", "a float or integer type");
   expect_refused("'<f1'", "(4,)", "no element type f1");
-  expect_refused("'<f4'", "(0, 3)", "positive sizes");
+  expect_refused("'<f4'", "(-1, 3)", "a tuple of sizes");
   expect_refused("'<f4'", "(999999999, 999999999)", "too large");
 }
 

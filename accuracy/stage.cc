@@ -217,7 +217,7 @@ void Stage::parallel_for(Index tasks, const std::function<void(Index, int)>& wor
 
 int Stage::choose(int candidates) {
   if (candidates < 1) throw std::runtime_error("the kernel offers no candidate to choose from");
-  candidates_ = candidates;
+  candidates_ = std::max(candidates_, candidates);
   // Other zero points or thread counts can leave fewer candidates than the timed probe has.
   return options_.choice < candidates ? options_.choice : 0;
 }

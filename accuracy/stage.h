@@ -46,6 +46,10 @@ class Stage final : public Context {
   std::vector<const Buffer*> lasting_buffers() const;
   double prepare_seconds() const { return prepare_seconds_; }
   bool used_threads() const { return used_threads_; }
+  // Then work on other threads is no sign that the kernel has threads of its own.
+  bool may_use_lent_threads() const {
+    return !device_.is_host() || (used_threads_ && options_.threads > 1);
+  }
   int candidates() const { return candidates_; }
 
   int threads() override;

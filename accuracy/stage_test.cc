@@ -98,7 +98,7 @@ TEST(Stage, VariantsWithTheSameInputsShareEachReference) {
   const auto references_for = [&](const std::vector<Candidate>& candidates) {
     int references = 0;
     check(*problem, candidates, {},
-          [&](int who, const std::string&) { references += who < 0 ? 1 : 0; });
+          [&](int who, const std::string&, int) { references += who < 0 ? 1 : 0; });
     return references;
   };
   EXPECT_GT(references_for({{&variant}}), 0);

@@ -1,9 +1,10 @@
 #include "bench/arena.h"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
-#include <new>
+#include <algorithm>
 #include <system_error>
 
 namespace kg {
@@ -13,13 +14,22 @@ constexpr Index kHugePage = Index{2} << 20;
 // MADV_COLLAPSE, which gives a shared file huge pages even where they are not its default.
 constexpr int kCollapse = 25;
 
+// All of the machine's memory, since the file is sparse; but within any limit on the size of a
+// file, and within a share of any limit on addresses, of which a worker needs most for itself.
 Index arena_bytes() {
-  return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / kHugePage * kHugePage;
+  rlimit file{};
+  rlimit addresses{};
+  getrlimit(RLIMIT_FSIZE, &file);
+  getrlimit(RLIMIT_AS, &addresses);
+  const auto memory = static_cast<rlim_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  const rlim_t bytes = std::min({memory, file.rlim_cur, addresses.rlim_cur / 8});
+  return static_cast<Index>(bytes) / kHugePage * kHugePage;
 }
 
 // On a huge page's boundary, so that the low bits of an address are the same in every process.
 Region map(int file) {
   const Index bytes = arena_bytes();
+  if (bytes == 0) return {};
   void* room = mmap(nullptr, bytes + kHugePage, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   std::byte* start =
       static_cast<std::byte*>(room) + (kHugePage - reinterpret_cast<Index>(room) % kHugePage);
@@ -49,15 +59,15 @@ bool Arena::reserve(Index bytes) {
     huge_ &= madvise(page, kHugePage, kCollapse) == 0;
     std::fill_n(page, kHugePage, std::byte{0});
   }
-  return huge_;
+  return huge_ && reserved_ >= bytes;
 }
 
 ArenaDevice::ArenaDevice(Device& inner, int file, Index offset)
     : ForwardingDevice(inner), mapping_(map(file)), next_(offset) {}
 
-Region ArenaDevice::allocate(Index bytes, bool) {
+Region ArenaDevice::allocate(Index bytes, bool timed) {
   const Index page = sysconf(_SC_PAGESIZE);
-  if (bytes > mapping_.bytes - next_) throw std::bad_alloc();
+  if (bytes >= mapping_.bytes - next_) return ForwardingDevice::allocate(bytes, timed);
   Region region{{mapping_.start, mapping_.start.get() + next_}, bytes};
   next_ += (bytes + page - 1) / page * page;
   return region;

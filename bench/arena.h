@@ -26,12 +26,15 @@ class Arena {
   bool huge_ = true;
 };
 
-// A worker's end: `inner`, but allocating from the arena in the order of the requests.
+// A worker's end: `inner`, but allocating from the arena in the order of the requests. What does
+// not fit comes from `inner`, which makes times noisier but no less fair.
 class ArenaDevice final : public ForwardingDevice {
  public:
   ArenaDevice(Device& inner, int file, Index offset);
 
-  Index offset_of(const std::byte* address) const { return address - mapping_.start.get(); }
+  Index offset_of(const std::byte* address) const {
+    return reinterpret_cast<Index>(address) - reinterpret_cast<Index>(mapping_.start.get());
+  }
 
   Region allocate(Index bytes, bool timed) override;
 

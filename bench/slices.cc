@@ -2,20 +2,18 @@
 
 #include <benchmark/benchmark.h>
 
-#include <ctime>
+#include <chrono>
 #include <random>
 
 #include "accuracy/judge.h"
+#include "bench/processor_time.h"
 #include "bench/timing.h"
 
 namespace kg {
 namespace {
 
-double processor_seconds() {
-  timespec now{};
-  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
-  return static_cast<double>(now.tv_sec) + static_cast<double>(now.tv_nsec) / 1e9;
-}
+// The system charges a thread that runs on another core only at its ticks, of up to 10 ms.
+constexpr auto kTwoTicks = std::chrono::milliseconds(20);
 
 std::unique_ptr<ArenaDevice> arena_for(const AnyVariant& variant, const SlicingOptions& options) {
   Device& device = variant.target.device();
@@ -49,8 +47,15 @@ SlicedCase::SlicedCase(const AnyVariant& variant, const Problem& problem,
       inputs_(problem.draw(probe_, 0, variant.numerics, Random(options.seed))),
       arena_(arena_for(variant, options)),
       stage_(variant, problem, inputs_, on(arena_.get(), options.stage)) {
-  stage_.run();
-  rough_seconds_ = stage_.time(1);
+  const bool spreads = spreads_over_threads([&] {
+    stage_.run();
+    rough_seconds_ = stage_.time(1);
+    if (options.look_for_threads && !stage_.may_use_lent_threads() && has_other_threads()) {
+      const auto end = std::chrono::steady_clock::now() + kTwoTicks;
+      while (std::chrono::steady_clock::now() < end) stage_.time(1);
+    }
+  });
+  own_threads_ = spreads && !stage_.may_use_lent_threads();
   if (!arena_) return;
   for (const Buffer* buffer : stage_.lasting_buffers()) {
     const std::span bytes(buffer->data(), buffer->size());

@@ -24,6 +24,7 @@ struct SlicingOptions {
   int arena = -1;
   Index offset = 0;
   bool restage = false;  // Another side stores other bytes in the same memory between turns.
+  bool look_for_threads = false;  // Takes the time that `own_threads` needs to be sure.
 };
 
 // While the result lives, later allocations fall at random addresses. A kernel's small objects
@@ -38,6 +39,9 @@ class SlicedCase {
   // A digest of what it keeps in the arena, and where.
   std::uint64_t image() const { return image_; }
   double rough_seconds() const { return rough_seconds_; }
+  // Whether the kernel works on threads that the harness did not lend it.
+  bool own_threads() const { return own_threads_; }
+  int candidates() const { return stage_.candidates(); }
   double prepare_seconds() const { return stage_.prepare_seconds(); }
   Clocks clocks() { return stage_.device().clocks(); }
 
@@ -61,6 +65,7 @@ class SlicedCase {
   Stage stage_;
   std::uint64_t image_ = 0;
   double rough_seconds_ = 0;
+  bool own_threads_ = false;
   std::vector<std::pair<std::byte*, std::vector<std::byte>>> saved_;
 };
 

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "bench/processor_time.h"
+
 namespace kg {
 namespace {
 
@@ -47,11 +49,14 @@ std::vector<double> TimedCase::sample(double repetition_seconds) {
   const double batch_seconds = slow ? first_seconds_ : stage_.time(batch_);
   const Index batches =
       std::clamp<Index>(static_cast<Index>(repetition_seconds / batch_seconds), 1, 1000);
-  return run_benchmark(cold_ ? 1 : batches * batch_,
-                       slow    ? 3
-                       : cold_ ? 15
-                               : 9,
-                       [this](benchmark::State& state) { measure(state); });
+  const int repetitions = slow ? 3 : cold_ ? 15 : 9;
+  std::vector<double> samples;
+  const bool spreads = spreads_over_threads([&] {
+    samples = run_benchmark(cold_ ? 1 : batches * batch_, repetitions,
+                            [this](benchmark::State& state) { measure(state); });
+  });
+  own_threads_ = spreads && !stage_.may_use_lent_threads();
+  return samples;
 }
 
 std::vector<double> run_benchmark(Index iterations, int repetitions,
@@ -111,17 +116,20 @@ double subnormal_slowdown(const Problem& problem, const Candidate& candidate, co
 }
 
 Tuning autotune(const AnyVariant& variant, const Problem& problem, const CheckOptions& options,
-                const std::function<void()>& before_each) {
+                const std::function<void(int choice)>& before_each) {
   const Probe probe = problem.probes(variant.numerics).front();
   const Trial trial{.probe = probe,
                     .inputs = problem.draw(probe, 0, variant.numerics, Random(options.seed)),
                     .expected = {}};
-  before_each();
-  const int candidates =
-      Stage(variant, problem, trial.inputs, {.threads = options.threads}).candidates();
+  before_each(0);
+  const int candidates = [&] {
+    Stage stage(variant, problem, trial.inputs, {.threads = options.threads});
+    stage.run();
+    return stage.candidates();
+  }();
   std::vector<double> seconds;
   for (int choice = 0; choice < candidates && candidates > 1; ++choice) {
-    before_each();
+    before_each(choice);
     seconds.push_back(TimedCase(problem, {&variant, choice}, trial, options).estimate());
   }
   return {static_cast<int>(std::ranges::min_element(seconds) - seconds.begin()), candidates};

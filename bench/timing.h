@@ -26,6 +26,8 @@ class TimedCase {
   // What the timed calls got wrong. Their time counts only if this is empty.
   std::vector<Failure> failures();
 
+  // Whether, in `sample`, the kernel worked on threads that the harness did not lend it.
+  bool own_threads() const { return own_threads_; }
   double prepare_seconds() const { return stage_.prepare_seconds(); }
   Clocks clocks() { return stage_.device().clocks(); }
 
@@ -35,7 +37,7 @@ class TimedCase {
   Arithmetic arithmetic_;
   Stage stage_;
   double first_seconds_ = 0;
-  bool cold_;
+  bool cold_, own_threads_ = false;
   Index batch_ = 1;  // Calls between two readings of the clock.
 };
 
@@ -57,8 +59,9 @@ struct Tuning {
   int choice = 0, candidates = 1;
 };
 
-// The fastest of the candidates that the variant offers through Context::choose.
+// The fastest of the candidates that the variant offers through Context::choose, in `prepare` or in
+// `run`.
 Tuning autotune(const AnyVariant& variant, const Problem& problem, const CheckOptions& options,
-                const std::function<void()>& before_each);
+                const std::function<void(int choice)>& before_each);
 
 }  // namespace kg

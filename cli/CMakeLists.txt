@@ -3,7 +3,7 @@ target_compile_definitions(kernelgate_arguments PRIVATE KG_VERSION="${PROJECT_VE
 target_link_libraries(kernelgate_arguments PUBLIC kernelgate_driver PRIVATE CLI11::CLI11)
 
 add_executable(kernelgate
-  command_main.cc init.cc output.cc result_commands.cc suite_commands.cc)
+  command_main.cc init.cc npz.cc output.cc output_files.cc result_commands.cc suite_commands.cc)
 target_link_libraries(kernelgate PRIVATE kernelgate_arguments kernelgate_history)
 # Always compiled, so that it keeps up.
 add_library(no_model_commands OBJECT no_model_commands.cc)
@@ -14,9 +14,22 @@ if(TARGET kernelgate_model_commands)
 else()
   target_link_libraries(kernelgate PRIVATE no_model_commands)
 endif()
+# Only the command links it, since it brings a zlib that could stand in for a suite's own.
+add_library(no_zip OBJECT no_zip.cc)
+target_link_libraries(no_zip PRIVATE kernelgate_driver)
+find_path(ZIP_INCLUDE zip.h)
+find_library(ZIP_LIBRARY zip)
+if(ZIP_INCLUDE AND ZIP_LIBRARY)
+  target_sources(kernelgate PRIVATE zip.cc)
+  target_include_directories(kernelgate SYSTEM PRIVATE ${ZIP_INCLUDE})
+  target_link_libraries(kernelgate PRIVATE ${ZIP_LIBRARY})
+else()
+  target_link_libraries(kernelgate PRIVATE no_zip)
+endif()
 add_executable(kernelgate::command ALIAS kernelgate)
 
-add_library(kernelgate_suite_main STATIC benchmark_runner.cc suite_main.cc test_runner.cc)
+add_library(kernelgate_suite_main STATIC
+  benchmark_runner.cc required_targets.cc suite_main.cc test_runner.cc)
 target_link_libraries(kernelgate_suite_main PUBLIC kernelgate_arguments GTest::gtest)
 add_library(kernelgate::suite ALIAS kernelgate_suite_main)
 
@@ -27,7 +40,8 @@ endif()
 kernelgate_add_suite(sample_suite SOURCES sample_suite.cc NO_TESTS)
 set_target_properties(sample_suite PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 add_unit_tests(command_test LIBRARIES kernelgate_driver SOURCES
-  command_test.cc interruption_test.cc pipeline_test.cc timing_test.cc)
+  checkout_test.cc command_test.cc coverage_test.cc files_test.cc interruption_test.cc
+  pipeline_test.cc timing_test.cc)
 if(TARGET kernelgate_model_commands)
   target_sources(command_test PRIVATE model_test.cc)
   file(GLOB onnx_tests ${ONNX_DIR}/../../python3.*/site-packages/onnx/backend/test/data)
@@ -35,11 +49,11 @@ if(TARGET kernelgate_model_commands)
   target_compile_definitions(command_test PRIVATE KG_ONNX_TESTS="${onnx_tests}")
 endif()
 add_dependencies(command_test programs sample_suite)
-target_compile_definitions(command_test PRIVATE
+target_compile_definitions(command_test PRIVATE KG_CMAKE="${CMAKE_COMMAND}"
   KG_COMMAND="$<TARGET_FILE:kernelgate>" KG_SAMPLE_SUITE="$<TARGET_FILE:sample_suite>")
 
 function(add_full_run name)
-  add_test(NAME Full.${name} COMMAND kernelgate run --no-timing ${ARGN} CONFIGURATIONS full
+  add_test(NAME Full.${name} COMMAND kernelgate run --no-build --no-timing ${ARGN} CONFIGURATIONS full
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(Full.${name} PROPERTIES RUN_SERIAL ON TIMEOUT 3600)
 endfunction()

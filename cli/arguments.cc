@@ -50,7 +50,12 @@ void add_working(CLI::App& app, Selection& selection) {
 
 void add_running(CLI::App& app, Selection& selection) {
   add_working(app, selection);
-  app.add_option("--tensor", selection.tensors, "Your own data for an input of the one --shape")
+  app.add_option_function<std::vector<std::string>>(
+         "--tensor",
+         [&selection](const std::vector<std::string>& texts) {
+           selection.tensors = selection.tensors_as_typed = texts;
+         },
+         "Your own data for an input of the one --shape, or a .npz of several")
       ->type_name("NAME=FILE.npy")
       ->allow_extra_args(false);
   app.add_flag("--no-timing", selection.no_timing, "Check only");
@@ -63,6 +68,11 @@ void add_variant(CLI::App& app, Selection& selection) {
 
 void add_suites(CLI::App& app, Selection& selection) {
   add_paths(app, "--suite", selection.suites, "A suite (default: from the config, or built in)");
+}
+
+void add_no_build(CLI::App& app, Arguments& arguments) {
+  app.add_flag("--no-build", arguments.no_build,
+               "Take the suites as they are, without running `build`");
 }
 
 void add_dims(CLI::App& app, Arguments& arguments) {
@@ -81,7 +91,10 @@ void add_reports(CLI::App& app, Arguments& arguments) {
 void add_choosing(CLI::App& app, Selection& selection) {
   app.add_option("--op", selection.ops, "An op, such as matmul")
       ->allow_extra_args(false)
-      ->transform([](const std::string& op) { return lower_case(op); });
+      ->transform([](const std::string& op) {
+        // benchdnn's inner product, whose descriptors matmul reads.
+        return lower_case(op) == "ip" ? "matmul" : lower_case(op);
+      });
   add_variant(app, selection);
   app.add_option("--workload", selection.workloads,
                  "A workload, or a model's file (default: from the config, or edges and smoke)")
@@ -147,6 +160,10 @@ void add_shared_options(CLI::App& app, Arguments& arguments) {
   for (CLI::App* sub : in(app, {"run", "gate"})) {
     sub->add_flag("--sanitize", selection.sanitize, "Run GPU cases again under compute-sanitizer");
   }
+  for (CLI::App* sub : in(app, {"run", "gate", "compare", "explain"}))
+    add_no_build(*sub, arguments);
+  app.get_subcommand("build")->add_flag("--if-present", arguments.if_present,
+                                        "Do nothing if the config has no `build`");
   for (CLI::App* sub : in(app, {"build", "accept", "diff"})) add_config(*sub, selection);
   for (CLI::App* sub : in(app, {"run", "gate", "compare", "merge"})) {
     add_path(*sub, "--out", arguments.out, "Write a run file")
@@ -164,6 +181,11 @@ void add_shared_options(CLI::App& app, Arguments& arguments) {
       ->check(CLI::Range(0.01, 1e7));
   add_path(*app.get_subcommand("explain"), "--dump", arguments.dump,
            "Write the tensors into this folder as .npy");
+  app.get_subcommand("explain")
+      ->add_option_function<int>(
+          "--candidate", [&selection](int candidate) { selection.candidate = candidate; },
+          "Only this autotuning candidate, from 0")
+      ->check(CLI::NonNegativeNumber);
 }
 
 void add_gating(CLI::App& app, Arguments& arguments) {
@@ -177,11 +199,18 @@ void add_gating(CLI::App& app, Arguments& arguments) {
                   "Hold a variant with no baseline at all only to its limits");
     sub->add_option_function<double>(
            "--max-slowdown",
-           [&arguments](double percent) { arguments.max_slowdown = 1 + percent / 100; },
-           "Let stored times block too, beyond this")
+           [&arguments](double percent) { arguments.selection.max_slowdown = 1 + percent / 100; },
+           "The limit for paired and stored times, where a case has no threshold")
         ->type_name("PERCENT")
         ->check(CLI::Range(0.0, 1e4));
   }
+  for (CLI::App* sub : in(app, {"gate", "diff", "accept"})) {
+    sub->add_flag("--allow-shard", arguments.allow_shard,
+                  "Let one shard of several stand for its own cases");
+  }
+  app.get_subcommand("accept")->add_flag(
+      "--all", arguments.all,
+      "Take every value of the run, with its time and commit, and not only the news");
   for (CLI::App* sub : in(app, {"gate", "calibrate", "bisect"})) {
     sub->add_flag("--strict", arguments.selection.strict,
                   "Count paired slowdowns from 1%, in place of 3%");
@@ -199,9 +228,10 @@ void add_gating(CLI::App& app, Arguments& arguments) {
       ->check(CLI::Range(0.01, 1e6));
   add_path(*app.get_subcommand("accept"), "run", arguments.head, "A run file")->required();
   add_path(*app.get_subcommand("diff"), "base", arguments.base,
-           "A run file, a baseline's folder or Google Benchmark JSON")
+           "A run file, a baseline's folder or Google Benchmark JSON; alone, the head")
       ->required();
-  add_path(*app.get_subcommand("diff"), "head", arguments.head, "The same")->required();
+  add_path(*app.get_subcommand("diff"), "head", arguments.head,
+           "The same. With one file, the base is the config's baseline");
 }
 
 void add_history(CLI::App& app, Arguments& arguments) {
@@ -241,6 +271,7 @@ void add_models(CLI::App& app, Arguments& arguments) {
   for (CLI::App* sub : {&test, &compare, &plan}) {
     sub->add_flag("--json", arguments.json, "Print one JSON object");
     add_suites(*sub, arguments.selection);
+    add_no_build(*sub, arguments);
     add_variant(*sub, arguments.selection);
     add_working(*sub, arguments.selection);
     sub->add_option("--precision", options.precisions,
@@ -258,7 +289,7 @@ void add_models(CLI::App& app, Arguments& arguments) {
     add_path(*sub, "file", options.file, "A model: .onnx, .onnxtxt or .json")->required();
     add_dims(*sub, arguments);
     sub->add_option("--input", options.inputs,
-                    "An input, from .npy or .pb (default: all are seeded)")
+                    "An input, from .npy, .npz or .pb (default: all are seeded)")
         ->type_name("NAME=FILE")
         ->allow_extra_args(false);
     sub->add_option("--stop-at", options.stop_at, "End at this node or tensor")->type_name("NODE");
@@ -316,9 +347,18 @@ std::optional<Arguments> parse_command_line(int argc, char** argv) {
 
   if (!parse(app, argc, argv)) return std::nullopt;
   if (app.get_subcommands().empty()) throw InputError("name a command (see --help)");
-  arguments.command = app.get_subcommands().front()->get_name();
-  for (const CLI::App* inner : app.get_subcommands().front()->get_subcommands())
-    arguments.command += " " + inner->get_name();
+  const CLI::App* command = app.get_subcommands().front();
+  arguments.command = command->get_name();
+  if (!command->get_subcommands().empty()) {
+    command = command->get_subcommands().front();
+    arguments.command += " " + command->get_name();
+  }
+  arguments.builds = command->get_option_no_throw("--no-build") != nullptr && !arguments.no_build &&
+                     arguments.selection.suites.empty();
+  if (arguments.command == "diff" && arguments.head.empty())
+    std::swap(arguments.base, arguments.head);
+  if (arguments.command == "model plan" && arguments.out.empty())
+    arguments.out = arguments.model.file.filename().replace_extension(".plan.json");
   arguments.selection.timed_only =
       arguments.command == "compare" || arguments.command == "calibrate";
   return arguments;

@@ -12,13 +12,14 @@ struct Arguments {
   Selection selection;
   model::ModelOptions model;
   bool json = false, verbose = false, allow_new_variants = false, only_time = false, gates = false;
+  bool allow_shard = false, all = false, no_build = false, if_present = false;
   std::filesystem::path out, html, markdown, junit, csv;
   std::filesystem::path baseline, base, head, dump, store, site, repository = ".";
   std::vector<std::filesystem::path> files, against_suites;
   std::string id, against, good, bad, commit, branch, remote = "origin";
   std::optional<std::string> commit_url;
   double explore = 0, seconds = 20;
-  std::optional<double> max_slowdown;  // As a ratio.
+  bool builds = false;  // It starts by running the configured `build`.
 };
 
 // Both throw InputError, and return nothing once they have printed help.

@@ -1,11 +1,14 @@
 #include <benchmark/benchmark.h>
+#include <fmt/format.h>
 
 #include <map>
+#include <set>
 
 #include "bench/timing.h"
 #include "cli/runners.h"
 #include "driver/execute.h"
 #include "driver/serve.h"
+#include "results/table.h"
 
 namespace kg {
 namespace {
@@ -77,8 +80,15 @@ class Benchmarks {
 
 Outcome run_as_benchmarks(const Plan& plan) {
   Benchmarks benchmarks(plan);
+  std::set<std::string> left_out;
   for (const Case& one : plan.cases) {
     if (one.is_pooled()) continue;
+    // To other readers of its output, a benchmark that is skipped with an error has failed.
+    if (!one.record.ran()) {
+      left_out.insert(fmt::format("{} is {}: {}", one.record.variant_id(),
+                                  name_of(one.record.status), one.record.reason));
+      continue;
+    }
     benchmark::RegisterBenchmark(
         one.record.id().c_str(),
         [&benchmarks, &one](benchmark::State& state) { benchmarks.run(state, one); })
@@ -87,7 +97,15 @@ Outcome run_as_benchmarks(const Plan& plan) {
   }
   const std::size_t matched = benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();
-  return benchmarks.failed() ? Outcome::fail : matched == 0 ? Outcome::incomplete : Outcome::pass;
+  for (const std::string& note : left_out) fmt::print(stderr, "note: {}\n", printable(note));
+  bool is_complete = matched > 0;
+  for (const std::string& target : plan.config.required_targets) {
+    const std::string gap = why_no_suite_runs(plan, target);
+    if (!gap.empty()) fmt::print(stderr, "incomplete: {}\n", printable(gap));
+    is_complete &= gap.empty();
+  }
+  if (benchmarks.failed()) return Outcome::fail;
+  return is_complete ? Outcome::pass : Outcome::incomplete;
 }
 
 // NOLINTEND(readability-redundant-string-cstr)

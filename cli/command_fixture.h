@@ -20,6 +20,9 @@ using testing::Not;
 inline constexpr const char* kCase = " --op matmul --shape 64x256:256x65";
 inline constexpr const char* kSubject = "matmul/subject/64x256:256x65";
 
+inline const std::string kPaced = " --op matmul --shape 32x64:64x65 --variant paced";
+inline constexpr const char* kBaseline = "results/baselines/baseline.json";
+
 struct Result {
   int code;
   std::string out, err;
@@ -62,33 +65,44 @@ class Command : public testing::Test {
   }
   Result shell(const std::string& script) const { return start("sh", "-ec " + shell_word(script)); }
 
-  // A build of the sample suite whose `paced` variant takes this many microseconds.
-  void write_suite(const std::string& name, double pace, const std::string& fault = "") const {
+  // A build of the sample suite whose `paced` variant takes this many microseconds; or, given text,
+  // with the variants that it lists.
+  void write_suite(const std::string& name, const auto& pace, const std::string& fault = "") const {
     const auto path =
         folder.write(name, fmt::format("#!/bin/sh\nSAMPLE_PACE={} SAMPLE_FAULT={} exec {} \"$@\"\n",
                                        pace, fault, shell_word(KG_SAMPLE_SUITE)));
     std::filesystem::permissions(path, std::filesystem::perms::owner_all);
   }
 
-  // A repository whose `build` copies the file `source` to the suite `built`.
-  void make_repository() const {
+  // A project whose `build` copies the file `source` to the suite `built`.
+  void configure_build(const std::string& more = "") const {
     folder.write("kernelgate.toml",
-                 "suites = ['built']\nbuild = 'test ! -e broken && cp source built'\n");
-    folder.write(".gitignore", "/*\n!source\n!broken\n!kernelgate.toml\n!results\n!.gitignore\n");
+                 "suites = ['built']\nbuild = 'test ! -e broken && cp source built'\n" + more);
+  }
+  void make_repository() const {
+    configure_build();
+    folder.write(".gitignore", "/*\n!source\n!broken\n!kernelgate.toml\n!results\n!.git?*\n!src\n");
     ASSERT_THAT(shell("git init -q -b main; git config user.name test; git config user.email "
                       "test@example.invalid"),
                 exits(0));
   }
 
-  // Commits and builds such a suite. Returns the commit.
-  std::string commit(double pace, const std::string& fault = "",
+  // Commits the source of such a suite. Returns the commit.
+  std::string commit(const auto& pace, const std::string& fault = "",
                      const std::string& subject = "Change") const {
     write_suite("source", pace, fault);
     const Result result = shell("git add -A; git commit -q --allow-empty -m " +
-                                shell_word(subject) + "; cp source built; git rev-parse HEAD");
+                                shell_word(subject) + "; git rev-parse HEAD");
     EXPECT_THAT(result, exits(0));
     return result.out.substr(0, result.out.find('\n'));
   }
+
+  void run_and_accept(const std::string& options, const std::string& fault = "") const {
+    ASSERT_THAT(kernelgate("run --out run.json " + options, fault), exits(0));
+    ASSERT_THAT(kernelgate("accept run.json"), exits(0));
+  }
+
+  kg::Run stored(const std::string& name) const { return read_run(folder.path() / name); }
 
   void accept_first_run() const {
     ASSERT_THAT(gate(), exits(3, HasSubstr("kernelgate accept run.json")));

@@ -3,7 +3,9 @@
 
 #include "cli/commands.h"
 #include "cli/exit_code.h"
-#include "cli/output.h"
+#include "cli/npz.h"
+#include "cli/output_files.h"
+#include "driver/checkout.h"
 
 int main(int argc, char** argv) {
   using namespace kg::commands;
@@ -29,7 +31,10 @@ int main(int argc, char** argv) {
         {"model test", model_test},
         {"model compare", model_compare},
         {"model plan", model_plan}};
-    kg::require_writable_outputs(*arguments);
+    kg::require_safe_outputs(*arguments);
+    if (arguments->builds) kg::build_checkout(kg::read_config(arguments->selection.config));
+    const auto tensors = kg::unpack_archives(arguments->selection.tensors);
+    const auto model_inputs = kg::unpack_archives(arguments->model.inputs);
     expand_models(*arguments);
     return commands.at(arguments->command)(*arguments);
   });

@@ -59,7 +59,7 @@ TEST_F(Command, AHangOrALeakEndsItsSweepOnly) {
   EXPECT_THAT(kernelgate("run --variant subject --workload edges --timeout 0.2", "hang"),
               exits(1, HasSubstr("time limit of 0.2 s")));
   EXPECT_THAT(kernelgate(std::string("run --no-timing --timeout 600") + kCase, "leak"),
-              exits(1, AllOf(HasSubstr("memory limit"), HasSubstr("1 ok, 1 crashed"))));
+              exits(1, AllOf(HasSubstr("memory limit"), HasSubstr("1 crashed, 1 ok"))));
 }
 
 TEST_F(Command, AKernelsPrintingStaysOutOfTheJson) {
@@ -210,6 +210,31 @@ TEST_F(Command, ASuiteIsAGoogleTestProgram) {
                      HasSubstr("[  SKIPPED ] matmul/absent"))));
   EXPECT_THAT(start(KG_SAMPLE_SUITE, std::string("--gtest_filter='*steady*'") + kCase, "crash"),
               exits(0));
+}
+
+TEST_F(Command, ASuiteByItselfHonoursRequiredTargets) {
+  const auto suite = [&](const std::string& variables, const std::string& options) {
+    return start("env", fmt::format("{} {} --op matmul --shape 2x2:2x2 {}", variables,
+                                    shell_word(KG_SAMPLE_SUITE), options));
+  };
+  EXPECT_THAT(suite("", "--variant absent"), exits(3));
+  EXPECT_THAT(suite("GTEST_TOTAL_SHARDS=9 GTEST_SHARD_INDEX=8", ""), exits(0));
+  configure("required_targets = ['cpu', 'abacus']");
+  EXPECT_THAT(suite("", ""), exits(3, HasSubstr("[  FAILED  ] required_targets.abacus")));
+  EXPECT_THAT(suite("", "--gtest_filter=required_targets.cpu"), exits(0));
+  EXPECT_THAT(suite("SAMPLE_FAULT=throw", ""), exits(1));
+  EXPECT_THAT(suite("", "--benchmark_filter=steady"),
+              exits(3, testing::_, HasSubstr("abacus did not run")));
+  configure("required_targets = ['sse4']");
+  EXPECT_THAT(suite("", ""), exits(3, HasSubstr("no suite has a variant for it")));
+  EXPECT_THAT(kernelgate(std::string("run --no-timing") + kCase), exits(3));
+}
+
+TEST_F(Command, AbsentHardwareIsNoErrorInGoogleBenchmarksOutput) {
+  EXPECT_THAT(
+      start(KG_SAMPLE_SUITE,
+            std::string("--benchmark_filter='absent|steady' --benchmark_format=json") + kCase),
+      exits(0, Not(HasSubstr("error_occurred")), HasSubstr("matmul/absent is unavailable")));
 }
 
 TEST_F(Command, ASuiteIsAGoogleBenchmarkProgram) {

@@ -12,7 +12,7 @@ constexpr std::string_view kBuild =
     "cmake -S . -B build -DCMAKE_BUILD_TYPE=Release && cmake --build build --target kernel_suite";
 
 constexpr std::string_view kConfig = R"(suites = ["build/kernel_suite"]
-# Builds the base for `kernelgate gate --against REF`.
+# `run` and `gate` start with this, and `gate --against REF` builds the base with its own.
 build = "{}"
 
 # The shapes that matter to you, in place of the built-in "smoke":
@@ -77,9 +77,8 @@ Outcome commands::init(const Arguments& arguments) {
   }
   if (!whole) fmt::print("\nAdd to your CMakeLists.txt:\n\n{}", kSuite);
   fmt::print(
-      "\nCall your kernel from kernel_suite.cc, then:\n\n{}\n"
-      "kernelgate run --out run.json\nkernelgate accept run.json\nkernelgate gate\n",
-      kBuild);
+      "\nCall your kernel from kernel_suite.cc, then:\n\n"
+      "kernelgate run --out run.json\nkernelgate accept run.json\nkernelgate gate\n");
   return Outcome::pass;
 }
 

@@ -2,12 +2,12 @@
 
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "cli/output_files.h"
 #include "driver/host.h"
 #include "models/command/backend_tests.h"
 #include "models/command/planner.h"
 #include "models/command/workload.h"
 #include "results/baseline.h"
-#include "results/file.h"
 #include "results/table.h"
 
 namespace kg {
@@ -20,13 +20,14 @@ Arguments without_page(Arguments arguments) {
 }
 
 void show(const Arguments& arguments, const model::Comparison& comparison) {
-  if (!arguments.html.empty()) replace_file(arguments.html, comparison_page(comparison));
-  if (!arguments.json) print(comparison_text(comparison));
+  if (!arguments.html.empty()) write_output(arguments.html, comparison_page(comparison));
+  if (!arguments.json) print(arguments, comparison_text(comparison));
 }
 
 Outcome conclude(const Arguments& arguments, const model::Comparison& comparison) {
   const Outcome outcome = outcome_of(comparison.run);
-  print(arguments.json ? comparison_json(comparison) : fmt::format("{}\n", verdict_word(outcome)));
+  print(arguments,
+        arguments.json ? comparison_json(comparison) : fmt::format("{}\n", verdict_word(outcome)));
   return outcome;
 }
 
@@ -45,7 +46,7 @@ Outcome commands::model_test(const Arguments& arguments) {
     std::ranges::move(model::modes_of(backend, name, arguments.model.precisions),
                       std::back_inserter(modes));
   const model::TestResults results = run_backend_tests(arguments.files, backend, modes);
-  print(arguments.json ? tests_json(results) : tests_text(results));
+  print(arguments, arguments.json ? tests_json(results) : tests_text(results));
   for (const model::TestResult& test : results.tests) {
     if (test.is_bad_input) fmt::print(stderr, "kernelgate: {}\n", printable(test.reason));
   }
@@ -66,19 +67,16 @@ Outcome commands::model_compare(const Arguments& arguments) {
 }
 
 Outcome commands::model_plan(const Arguments& arguments) {
-  const auto path = arguments.out.empty()
-                        ? arguments.model.file.filename().replace_extension(".plan.json")
-                        : arguments.out;
-  require_writable(path);
+  const std::filesystem::path& path = arguments.out;
   model::WorkerBackend backend(arguments.selection, read_config(arguments.selection.config),
                                built_in_suites());
   model::Session session(arguments.model, backend);
   const model::Planned planned = plan_precisions(session);
-  if (planned.plan) replace_file(path, plan_text(*planned.plan));
+  if (planned.plan) write_output(path, plan_text(*planned.plan));
   show(arguments, planned.comparison);
   if (!arguments.json)
-    print(planned.plan ? fmt::format("Saved as {}\n", printable(path.string()))
-                       : "No plan was saved.\n");
+    print(arguments, planned.plan ? fmt::format("Saved as {}\n", printable(path.string()))
+                                  : "No plan was saved.\n");
   return conclude(arguments, planned.comparison);
 }
 

@@ -6,12 +6,13 @@
 
 namespace kg {
 
-void print(const std::string& text);
+// To standard output, or to standard error if that carries an output file.
+void print(const Arguments& arguments, const std::string& text);
 
 std::filesystem::path baseline_folder(const Arguments& arguments, const Config& config);
 
-// Before the work that would fill them.
-void require_writable_outputs(const Arguments& arguments);
+DiffOptions diff_options(const Arguments& arguments, const Config& config);
+
 // The run file and the reports.
 void write_outputs(const Arguments& arguments, const Run& head, const Diff& result);
 

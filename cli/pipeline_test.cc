@@ -17,7 +17,6 @@ class Pipeline : public Command {
                   exits(0));
     }
   }
-  kg::Run stored(const std::string& name) const { return read_run(folder.path() / name); }
   void write_run(const std::string& name, const std::string& commit, double time) const {
     folder.write(name, run_text(sample_run(commit, {sample_record("v", "p", time)})));
   }
@@ -56,11 +55,46 @@ TEST_F(Pipeline, AShardAnswersOnlyForItsOwnCasesEvenIfItHasNone) {
   ASSERT_THAT(kernelgate("merge s?.json --out run.json"),
               exits(0, HasSubstr("2 ok, 1 unavailable")));
   ASSERT_THAT(kernelgate("accept run.json"), exits(0, HasSubstr("2 added")));
-  EXPECT_THAT(kernelgate("accept s2.json"), exits(0, HasSubstr("0 removed")));
+  EXPECT_THAT(kernelgate("accept s2.json"), exits(3, "", HasSubstr("only shard 2 of 5")));
+  EXPECT_THAT(kernelgate("accept s2.json --allow-shard"), exits(0, HasSubstr("0 removed")));
+  EXPECT_THAT(kernelgate("diff results/baselines s2.json"),
+              exits(3, HasSubstr("only shard 2 of 5")));
+  EXPECT_THAT(kernelgate("gate --no-timing --shard 2/5"), exits(3, HasSubstr("only shard 2 of 5")));
   for (const char* shard : {"1/5", "2/5", "5/5"})
-    EXPECT_THAT(kernelgate(fmt::format("gate --no-timing --shard {}", shard)), exits(0));
+    EXPECT_THAT(kernelgate(fmt::format("gate --no-timing --allow-shard --shard {}", shard)),
+                exits(0));
   EXPECT_THAT(kernelgate("run --shard 0/2"), exits(2));
   EXPECT_THAT(kernelgate("run --shard 1/2 --variant nobody"), exits(3));
+}
+
+TEST_F(Pipeline, AFailureOutranksAMissingShard) {
+  kernelgate(std::string("run --no-timing --shard 1/2 --variant subject --out s1.json") + kCase,
+             "tail");
+  EXPECT_THAT(kernelgate("merge s1.json --out run.json"),
+              exits(1, HasSubstr("shard 2 of 2 is missing")));
+}
+
+// With no baseline, so that the shards must carry what they measured on the base.
+TEST_F(Pipeline, MergedShardsGetTheVerdictOfTheWholeGate) {
+  write_suite("base", "a=100,b=400");
+  const std::string gate = "gate --suite head --against-suite base --op matmul --shape 32x64:64x65";
+  const auto verdicts = [&](const char* paces, const char* fault) {
+    write_suite("head", paces, fault);
+    const Result whole = kernelgate(gate);
+    for (int i = 1; i <= 3; ++i)
+      kernelgate(fmt::format("{} --shard {}/3 --out s{}.json", gate, i, i));
+    kernelgate("merge s1.json s2.json s3.json --out run.json");
+    const Result merged = kernelgate("diff run.json");
+    const std::string verdict = merged.out.substr(merged.out.rfind('\n', merged.out.size() - 2));
+    EXPECT_THAT(whole, exits(merged.code, HasSubstr(verdict)));
+    return merged.code;
+  };
+  EXPECT_EQ(verdicts("a=100,b=400", ""), 0);
+  EXPECT_EQ(verdicts("a=100,b=400", "drift"), 1);
+  EXPECT_EQ(verdicts("a=100", ""), 3);
+  EXPECT_EQ(verdicts("c=100,d=500", ""), 1);
+  EXPECT_THAT(kernelgate("merge s1.json s2.json s3.json --out run.json"),
+              exits(1, HasSubstr("slower matmul/d")));
 }
 
 TEST_F(Pipeline, TheGateWritesItsReportsWhenItFails) {
@@ -147,6 +181,42 @@ TEST_F(Pipeline, BisectsEachSymptomPastCommitsThatDoNotBuild) {
   EXPECT_THAT(bisect(slow, before_drift), exits(3, HasSubstr("no worse")));
   EXPECT_THAT(bisect(drift, good), exits(2, "", HasSubstr("must be an ancestor")));
   EXPECT_THAT(shell("git status --short --branch"), exits(0, "## main\n"));
+}
+
+TEST_F(Pipeline, BisectsAcrossARename) {
+  make_repository();
+  const std::string good = commit(100);
+  commit(100);
+  const std::string culprit = commit(300);
+  commit(300, "repaced");
+  commit(300, "repaced");
+  EXPECT_THAT(kernelgate(fmt::format("bisect matmul/paced_anew/32x64:64x65 {} HEAD", good)),
+              exits(0, HasSubstr(culprit)));
+}
+
+TEST_F(Pipeline, BisectsAHistoryWithMerges) {
+  make_repository();
+  const auto branch_off = [&](const char* name) {
+    ASSERT_THAT(shell(fmt::format("git checkout -q -b {}", name)), exits(0));
+  };
+  const auto merge = [&](const char* name) {
+    ASSERT_THAT(shell(fmt::format("git checkout -q main; git merge -q --no-ff -m Merge {}", name)),
+                exits(0));
+  };
+  commit(400);
+  branch_off("old");
+  for (int i = 0; i < 4; ++i) commit(400);
+  ASSERT_THAT(shell("git checkout -q main"), exits(0));
+  const std::string good = commit(100);
+  merge("old");
+  branch_off("topic");
+  commit(100);
+  const std::string culprit = commit(300);
+  commit(300);
+  merge("topic");
+  commit(300);
+  EXPECT_THAT(kernelgate(fmt::format("bisect {} {} HEAD", kPacedCase, good)),
+              exits(0, HasSubstr(culprit)));
 }
 
 }  // namespace

@@ -5,6 +5,11 @@
 
 namespace kg {
 
+// Why a required target does not run in this suite, nor could in another of the project's. Empty if
+// it does or could.
+std::string why_no_suite_runs(const Plan& plan, const std::string& target);
+
+// Each required target is a test too, so that CTest reports it.
 Outcome run_as_tests(const Plan& plan);
 // Edge sweeps are not timed, so they are tests only.
 Outcome run_as_benchmarks(const Plan& plan);

@@ -1,10 +1,14 @@
-// For tests: a user's suite, whose `subject` goes wrong in the way that SAMPLE_FAULT names.
+// For tests: a user's suite, whose `subject` goes wrong in the ways that SAMPLE_FAULT names, joined
+// by '+'.
+#include <sched.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <fstream>
 #include <string_view>
+#include <thread>
 
 #include "kernels/forwarding_device.h"
 #include "kernels/ops/matmul.h"
@@ -16,7 +20,7 @@ using Args = Variant<MatMul, float>::Args;
 
 bool has(std::string_view fault) {
   const char* chosen = std::getenv("SAMPLE_FAULT");
-  return chosen != nullptr && chosen == fault;
+  return chosen != nullptr && std::ranges::count(split(chosen, '+'), fault) != 0;
 }
 
 // Two chains that are added at the end have 1 / sqrt(2) of the error of one, and four have half.
@@ -34,6 +38,16 @@ void multiply(const Args& x, Index chains, bool backward = false, Format operand
   }
 }
 
+// It waits for ever, and its process id is in the file `child`.
+void leave_a_child() {
+  const pid_t child = fork();
+  if (child == 0) {
+    pause();
+    _exit(0);
+  }
+  std::ofstream("child", std::ios::app) << child << '\n';
+}
+
 void subject(const Args& x, Context&) {
   static float last_result = 0;
   static float last_input = 0;
@@ -41,7 +55,9 @@ void subject(const Args& x, Context&) {
   const bool is_timed = x.c[0] == last_result;
   static std::vector<std::vector<char>> leaked;
   if (has("crash") && x.shape.n > 4) std::raise(SIGSEGV);
-  if (has("hang")) pause();
+  if (has("forks") || has("forks_and_hangs")) leave_a_child();
+  if (has("forks")) std::abort();
+  if (has("hang") || has("forks_and_hangs")) pause();
   while (has("leak")) leaked.emplace_back(1U << 26U, 1);
   if (has("throw")) throw std::runtime_error("no such luck");
   if (has("chatter")) std::puts("not JSON");
@@ -62,33 +78,87 @@ void subject(const Args& x, Context&) {
   last_result = x.c[0];
 }
 
-const Registration kSubject =
-    Variant<MatMul, float>{.name = has("rename") ? "renamed" : "subject",
-                           .arithmetic = {.truncating = has("loosen")},
-                           .rejects = [](auto&) { return has("decline") ? "not today" : nullptr; },
-                           .run = subject};
+constexpr Target kAbacus{"abacus", [](std::string_view) { return std::string("no abacus here"); }};
+
+const Registration kSubject = Variant<MatMul, float>{
+    .name = has("rename") ? "renamed" : "subject",
+    .target = has("retarget") ? kAbacus : any_cpu,
+    .arithmetic = {.truncating = has("loosen")},
+    .needs = {.over_read = has("needy") ? 64 : 0},
+    .rejects =
+        [](auto& shape) {
+          return has("decline") || (has("picky") && shape.k == 256) ? "not today" : nullptr;
+        },
+    .run = subject};
+
+// Its second candidate has the larger error, or drops a column. Its threads sum in another order.
+void tuned(const Args& x, Context& context) {
+  const int choice = context.choose(2);
+  multiply(x, (choice == 1 && has("second_drifts")) || context.threads() > 1 ? 1 : 4 >> choice);
+  if (choice == 1 && has("second_wrong") && x.shape.n % 8 == 3) x.c[x.shape.n - 1] += 1;
+}
+
+// It works on a thread of its own, and logs how many cores it was given.
+void threaded(const Args& x, Context& /*context*/) {
+  std::jthread([&] { multiply(x, 4); }).join();
+  static const bool kLogged = [] {
+    cpu_set_t cores;
+    sched_getaffinity(0, sizeof cores, &cores);
+    return static_cast<bool>(std::ofstream("cores", std::ios::app) << CPU_COUNT(&cores) << '\n');
+  }();
+  static_cast<void>(kLogged);
+}
+
+[[maybe_unused]] const bool kHasOthers = [] {
+  if (has("tuned"))
+    add_to_registry(erase_types(Variant<MatMul, float>{.name = "tuned", .run = tuned}));
+  if (has("threaded"))
+    add_to_registry(erase_types(Variant<MatMul, float>{.name = "threaded", .run = threaded}));
+  return true;
+}();
 
 const Registration kSteady =
     Variant<MatMul, float>{.name = "steady", .run = [](auto& x, auto&) { multiply(x, 1); }};
 
-// With SAMPLE_PACE set, a clock that counts that many microseconds for each call, so that tests of
-// the timing gate depend on no real one.
-const char* const kPace = std::getenv("SAMPLE_PACE");
-
+// A clock that counts so many microseconds for each call, so that tests of the timing gate depend
+// on no real one.
 struct Clockwork final : ForwardingDevice {
-  Clockwork() : ForwardingDevice(host_device()) {}
+  explicit Clockwork(double microseconds) : ForwardingDevice(host_device()), pace(microseconds) {}
   double time(const std::function<void()>& work, Index calls) override {
     ForwardingDevice::time(work, std::min<Index>(calls, 2));
-    return static_cast<double>(calls) * std::strtod(kPace, nullptr) / 1e6;
+    return static_cast<double>(calls) * pace / 1e6;
   }
   double time_cold(const std::function<void()>& work) override { return 2 * time(work, 1); }
+
+  double pace;
 };
+
+// SAMPLE_PACE is the pace of the variant `paced`, or a list of up to three such as "a=100,b=400".
+std::vector<std::pair<std::string, double>> paces() {
+  const char* list = std::getenv("SAMPLE_PACE");
+  if (list == nullptr) return {};
+  std::vector<std::pair<std::string, double>> all;
+  for (const std::string_view item : split(list, ',')) {
+    const auto parts = split(item, '=');
+    const std::string_view usual = has("repaced") ? "paced_anew" : "paced";
+    all.emplace_back(parts.size() == 2 ? parts.front() : usual,
+                     std::stod(std::string(parts.back())));
+  }
+  return all;
+}
+
+template <std::size_t kWhich>
+Device& clockwork() {
+  static Clockwork device(paces().at(kWhich).second);
+  return device;
+}
 
 // It packs its weights, forward or backward, so two builds can keep other bytes in one place.
 Variant<MatMul, float>::Run prepare_paced(const Args& constants, Context& context) {
   const Index count = constants.shape.k * constants.shape.n;
   auto* packed = context.allocate<float>(count);
   const bool backward = has("repack");
+  if (has("slow_prepare")) usleep(20'000);
   backward ? std::reverse_copy(constants.b, constants.b + count, packed)
            : std::copy_n(constants.b, count, packed);
   return [=, &context](Args x) {
@@ -100,21 +170,24 @@ Variant<MatMul, float>::Run prepare_paced(const Args& constants, Context& contex
   };
 }
 
-[[maybe_unused]] const bool kPaced =
-    kPace != nullptr &&
-    (Registration(Variant<MatMul, float>{.name = has("repaced") ? "paced_anew" : "paced",
-                                         .target = {"cpu", instruction_set_absence,
-                                                    []() -> Device& {
-                                                      static Clockwork device;
-                                                      return device;
-                                                    }},
-                                         .prepare = prepare_paced}),
-     true);
+[[maybe_unused]] const bool kPaced = [] {
+  constexpr std::array kClocks{clockwork<0>, clockwork<1>, clockwork<2>};
+  const auto all = paces();
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    add_to_registry(erase_types(Variant<MatMul, float>{
+        .name = all[i].first,
+        .target = {"cpu", instruction_set_absence, kClocks.at(i)},
+        .rejects =
+            [is_small = all[i].first == "a" && has("a_is_small")](auto& shape) {
+              return is_small && shape.m * shape.n * shape.k > 1000 ? "too large" : nullptr;
+            },
+        .prepare = prepare_paced}));
+  }
+  return true;
+}();
 
 const Registration kAbsent = Variant<MatMul, float>{
-    .name = "absent",
-    .target = {"abacus", [](std::string_view) { return std::string("no abacus here"); }},
-    .run = [](auto&, auto&) { std::abort(); }};
+    .name = "absent", .target = kAbacus, .run = [](auto&, auto&) { std::abort(); }};
 
 }  // namespace
 }  // namespace kg

@@ -1,19 +1,19 @@
 #include <fmt/format.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "driver/bisect.h"
 #include "driver/calibrate.h"
+#include "driver/checkout.h"
 #include "driver/compare.h"
 #include "driver/completeness.h"
 #include "driver/execute.h"
 #include "driver/explain.h"
 #include "driver/explore.h"
+#include "driver/gate.h"
 #include "driver/host.h"
 #include "driver/listing.h"
-#include "driver/paired.h"
+#include "results/accept.h"
 #include "results/baseline.h"
 #include "results/comparison.h"
 #include "results/report.h"
@@ -36,18 +36,16 @@ Plan plan_of(const Selection& selection) {
 
 Outcome commands::build(const Arguments& arguments) {
   const Config config = read_config(arguments.selection.config);
-  if (config.build.empty()) throw InputError("kernelgate.toml has no `build`");
-  int status = 0;
-  waitpid(spawn({{"sh", "-c", config.build}, config.folder()}, {-1, STDERR_FILENO, STDERR_FILENO}),
-          &status, 0);
-  if (status != 0) throw InputError("the build failed");
-  if (arguments.json) print("{}\n");
+  if (config.build.empty() && !arguments.if_present)
+    throw InputError("kernelgate.toml has no `build`");
+  build_checkout(config);
+  if (arguments.json) print(arguments, "{}\n");
   return Outcome::pass;
 }
 
 Outcome commands::list(const Arguments& arguments) {
   const Plan plan = plan_of(arguments.selection);
-  print(arguments.json ? listing_json(plan) : listing_text(plan));
+  print(arguments, arguments.json ? listing_json(plan) : listing_text(plan));
   if (!plan.cases.empty() || gaps_in(plan).empty()) return Outcome::pass;
   fmt::print(stderr, "kernelgate: {}\n", printable(gaps_in(plan).front()));
   return Outcome::incomplete;
@@ -59,37 +57,36 @@ Outcome commands::run(const Arguments& arguments) {
                                                   built_in_suites(), arguments.explore)
                                         : execute(plan_of(selection));
   write_outputs(arguments, run, against_nothing(run));
-  print(arguments.json ? run_text(run) : run_report(run));
+  print(arguments, arguments.json ? run_text(run) : run_report(run));
   return outcome_of(run);
 }
 
 Outcome commands::gate(const Arguments& arguments) {
   const Plan plan = plan_of(arguments.selection);
-  const auto folder = baseline_folder(arguments, plan.config);
-  Run baseline = read_baseline(folder);
+  const Run baseline = read_baseline(baseline_folder(arguments, plan.config));
   std::vector<Base> bases;
-  if (!arguments.against.empty())
-    bases = build_bases(plan, arguments.against, baseline, baseline_file(folder));
+  if (!arguments.against.empty()) bases = build_bases(plan, arguments.against, baseline);
   if (const auto& suites = arguments.against_suites; !suites.empty())
     bases = {base_from(plan, suites.front().string(), suites)};
-  add_base_accuracy(plan, bases, baseline);
-  const Run head = execute(plan, [&](Run& run) { time_against(plan, bases, run); });
+  const bool has_one_base = !bases.empty() && arguments.against != kAgainstBaseline;
+  const Run head =
+      run_against(plan, bases, has_one_base ? bases.front().name : arguments.against, baseline);
   const Diff result = report_diff(arguments, plan.config, baseline, head);
   if (!arguments.json && !why_not_acceptable(head))
-    print(accept_advice(result, arguments.out, arguments.baseline));
+    print(arguments, accept_advice(result, head, arguments.out, arguments.baseline));
   return result.outcome;
 }
 
 Outcome commands::compare(const Arguments& arguments) {
   const Run run = compare_variants(plan_of(arguments.selection));
   write_outputs(arguments, run, against_nothing(run));
-  print(arguments.json ? comparison_json(run) : comparison_report(run));
+  print(arguments, arguments.json ? comparison_json(run) : comparison_report(run));
   return outcome_of(run);
 }
 
 Outcome commands::calibrate(const Arguments& arguments) {
   const Calibration calibration = kg::calibrate(plan_of(arguments.selection), arguments.seconds);
-  print(arguments.json ? calibration_json(calibration) : calibration_text(calibration));
+  print(arguments, arguments.json ? calibration_json(calibration) : calibration_text(calibration));
   return Outcome::pass;
 }
 
@@ -97,17 +94,16 @@ Outcome commands::explain(const Arguments& arguments) {
   const Plan plan = plan_of(select_case(arguments.selection, arguments.id));
   const Explanation explanation =
       kg::explain(plan, read_baseline(baseline_folder(arguments, plan.config)), arguments.dump);
-  print(arguments.json ? to_json(explanation) : explanation.text);
+  print(arguments, arguments.json ? to_json(explanation) : explanation.text);
   return explanation.outcome;
 }
 
 Outcome commands::bisect(const Arguments& arguments) {
   const Selection selection = select_case(arguments.selection, arguments.id);
   const Config config = read_config(selection.config);
-  const auto& named = selection.suites.empty() ? config.suites : selection.suites;
-  const Bisection result = kg::bisect(selection, config, named.empty() ? built_in_suites() : named,
-                                      arguments.good, arguments.bad, arguments.only_time);
-  print(arguments.json ? bisection_json(result) : bisection_text(result, config));
+  const Bisection result =
+      kg::bisect(selection, config, arguments.good, arguments.bad, arguments.only_time);
+  print(arguments, arguments.json ? bisection_json(result) : bisection_text(result, config));
   return outcome_of(result);
 }
 

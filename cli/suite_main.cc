@@ -6,6 +6,7 @@
 #include <iostream>
 #include <span>
 
+#include "accuracy/floating_point.h"
 #include "cli/arguments.h"
 #include "cli/exit_code.h"
 #include "cli/runners.h"
@@ -20,6 +21,7 @@ extern const char* const kSuiteBuild;
 namespace {
 
 Outcome suite_main(int argc, char** argv) {
+  const StrictFloatingPoint strict;
   const auto has_flag = [&](std::string_view prefix) {
     return std::ranges::any_of(std::span(argv, argc),
                                [&](std::string_view word) { return word.starts_with(prefix); });

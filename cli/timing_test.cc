@@ -1,10 +1,12 @@
 // The timing gate, on a variant whose clock is not a real one.
+#include <sched.h>
+
+#include <iterator>
+
 #include "cli/command_fixture.h"
 
 namespace kg {
 namespace {
-
-const std::string kPaced = " --op matmul --shape 32x64:64x65 --variant paced";
 
 class TimingGate : public Command {
  protected:
@@ -42,6 +44,49 @@ TEST_F(TimingGate, TheVerdictStaysInTheRunFile) {
   ASSERT_THAT(against(110), exits(1));
   ASSERT_THAT(kernelgate("accept run.json"), exits(0));
   EXPECT_THAT(kernelgate("diff results/baselines run.json"), exits(1, HasSubstr("+10.0%")));
+  EXPECT_THAT(kernelgate("diff run.json run.json"), exits(1, HasSubstr("+10.0%")));
+  EXPECT_THAT(kernelgate("diff run.json --max-slowdown 20"), exits(0));
+}
+
+TEST_F(TimingGate, MaxSlowdownIsTheLimitForPairedTimesToo) {
+  EXPECT_THAT(against(200, " --max-slowdown 500"), exits(0));
+  EXPECT_THAT(kernelgate("diff run.json"), exits(0));
+  EXPECT_THAT(kernelgate("diff run.json --max-slowdown 50"), exits(1));
+  EXPECT_THAT(against(102, " --max-slowdown 1"), exits(1));
+}
+
+TEST_F(TimingGate, AMuchSlowerPrepareIsShownAndPasses) {
+  EXPECT_THAT(against(100, "", "slow_prepare"), exits(0, HasSubstr("slower prepare matmul/paced")));
+}
+
+TEST_F(TimingGate, AKernelWithThreadsOfItsOwnGetsEveryCore) {
+  write_suite("head", 100, "threaded");
+  kernelgate(std::string("gate --suite head --against-suite head --max-slowdown 1000 --variant "
+                         "threaded --out run.json") +
+             kCase);
+  EXPECT_TRUE(stored("run.json").records.at(0).own_threads);
+  cpu_set_t ours;
+  sched_getaffinity(0, sizeof ours, &ours);
+  std::istringstream log(contents("cores"));
+  const std::vector<int> cores{std::istream_iterator<int>(log), {}};
+  EXPECT_THAT(cores, AllOf(testing::SizeIs(testing::Gt(8)), testing::Each(CPU_COUNT(&ours))));
+  ASSERT_THAT(against(100), exits(0));
+  EXPECT_FALSE(stored("run.json").records.at(0).own_threads);
+}
+
+TEST_F(TimingGate, PairsUnderLimitsOnAddressesAndFiles) {
+  write_suite("base", 100);
+  write_suite("head", 110);
+  std::vector<std::string> limits{"-f 4000000", "-f 200"};
+#ifndef __SANITIZE_ADDRESS__  // It reserves terabytes.
+  limits.emplace_back("-v 4000000");
+#endif
+  for (const std::string& limit : limits) {
+    EXPECT_THAT(shell(fmt::format("ulimit {}; exec {} gate --suite head --against-suite base{}",
+                                  limit, shell_word(KG_COMMAND), kPaced)),
+                exits(1, HasSubstr("+10.0%")))
+        << limit;
+  }
 }
 
 TEST_F(TimingGate, SidesThatStoreOtherBytesEachGetTheirOwn) {
@@ -65,7 +110,7 @@ TEST_F(TimingGate, BuildsTheMergeBaseAndLeavesTheCheckoutAlone) {
   commit(110);
   ASSERT_THAT(shell("git checkout -q main"), exits(0));
   commit(200);
-  ASSERT_THAT(shell("git checkout -q topic; cp source built; echo '# unsaved' >>source"), exits(0));
+  ASSERT_THAT(shell("git checkout -q topic; echo '# unsaved' >>source"), exits(0));
   EXPECT_THAT(kernelgate("gate --against main" + kPaced),
               exits(1, HasSubstr("+10.0%"), HasSubstr("building")));
   EXPECT_THAT(kernelgate("gate --against main" + kPaced),
@@ -74,28 +119,32 @@ TEST_F(TimingGate, BuildsTheMergeBaseAndLeavesTheCheckoutAlone) {
   EXPECT_THAT(kernelgate("gate --against nowhere" + kPaced),
               exits(2, "", HasSubstr("no commit 'nowhere'")));
   folder.write("broken", "");
-  commit(110);
+  const std::string broken = commit(110);
+  std::filesystem::remove(folder.path() / "broken");
   EXPECT_THAT(kernelgate("gate --against HEAD" + kPaced),
-              exits(2, "", HasSubstr("does not build")));
+              exits(2, "", HasSubstr(broken.substr(0, 12) + " does not build")));
 }
 
 TEST_F(TimingGate, TheBaselinesCommitCatchesCreep) {
   make_repository();
   commit(100);
-  const auto accept = [&] {
-    ASSERT_THAT(kernelgate("run --out run.json" + kPaced), exits(0));
-    ASSERT_THAT(kernelgate("accept run.json"), exits(0));
-  };
-  accept();
+  run_and_accept(kPaced);
   for (const double pace : {102, 104, 106}) commit(pace);
   EXPECT_THAT(kernelgate("gate --against HEAD~" + kPaced), exits(0));
   EXPECT_THAT(kernelgate("gate --against baseline" + kPaced), exits(1, HasSubstr("+6.0%")));
   EXPECT_THAT(kernelgate("gate" + kPaced), exits(0));
   EXPECT_THAT(kernelgate("gate --max-slowdown 5" + kPaced), exits(1));
 
+  // Accepting something else forgives none of it.
+  run_and_accept(kPaced + " --shape 2x2:2x2");
+  EXPECT_THAT(kernelgate("gate --against baseline" + kPaced), exits(1, HasSubstr("+6.0%")));
+
   // A slowdown that is accepted before it is committed.
-  for (const char* name : {"source", "built"}) write_suite(name, 150);
-  accept();
+  write_suite("source", 150);
+  ASSERT_THAT(kernelgate("gate --against baseline --out run.json" + kPaced),
+              exits(1, HasSubstr("kernelgate accept")));
+  ASSERT_THAT(kernelgate("accept run.json"),
+              exits(0, HasSubstr("changed matmul/paced/32x64:64x65: +50.0%")));
   commit(150);
   EXPECT_THAT(kernelgate("gate --against baseline" + kPaced), exits(0, HasSubstr("1 same")));
 }

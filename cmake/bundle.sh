@@ -10,12 +10,14 @@ all=$scratch/all bundle=$scratch/kernelgate
 
 "$1" --install "$2" --prefix "$all" --strip >/dev/null
 "$1" --install "$2" --prefix "$all" --strip --component faults >/dev/null
-mkdir -p "$bundle"/{bin,ci,lib/kernelgate}
+mkdir -p "$bundle"/{bin,ci,lib/kernelgate/bundled}
 for program in kernelgate kernelgate-cuda cuda-faults; do
   cp "$all/bin/$program" "$bundle/bin/"
   # By name, since conda's compiler also puts its own folder on the search path.
   for library in $(ldd "$all/bin/$program" | awk '{print $1}'); do
-    [[ ! -e $all/lib/kernelgate/$library ]] || cp "$all/lib/kernelgate/$library" "$bundle/lib/kernelgate/"
+    for folder in lib/kernelgate lib/kernelgate/bundled; do
+      [[ ! -e $all/$folder/$library ]] || cp "$all/$folder/$library" "$bundle/$folder/"
+    done
   done
 done
 cp "$source/ci/gpu.sh" "$bundle/ci/"

@@ -4,7 +4,7 @@
 set -euo pipefail
 here=$(dirname "$(readlink -f "$0")")
 root=${KERNELGATE_BUILD:-$here}
-options=(--allow-new-variants)
+options=(--no-build --allow-new-variants)
 
 [[ -e $here/kernelgate.toml && " $*" != *" --config"* ]] && options+=(--config "$here/kernelgate.toml")
 # oneDNN's known failures were reviewed up to AVX-512, and not on AMX.

@@ -6,6 +6,8 @@ function(add_installed_library target name)
   # By hand, since CMake 3.25 refuses WHOLE_ARCHIVE for archives that depend on each other.
   list(TRANSFORM ARGN REPLACE ".+" "$<TARGET_FILE:kernelgate_\\0>")
   target_link_options(${target} PRIVATE -Wl,--whole-archive ${ARGN} -Wl,--no-whole-archive)
+  # Its inline functions stay its own, and not the copies that a user compiled with -ffast-math.
+  target_link_options(${target} PRIVATE LINKER:-Bsymbolic-functions)
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name})
 endfunction()
 
@@ -36,7 +38,7 @@ install(CODE "set(programs \"${programs}\")
   set(CMAKE_OBJDUMP [[${CMAKE_OBJDUMP}]])")
 install(SCRIPT cmake/relocate.cmake)
 install(CODE [[file(RPATH_SET FILE "${CMAKE_INSTALL_PREFIX}/bin/cuda-faults"
-  NEW_RPATH "$ORIGIN/../lib/kernelgate")]] COMPONENT faults EXCLUDE_FROM_ALL)
+  NEW_RPATH "$ORIGIN/../lib/kernelgate:$ORIGIN/../lib/kernelgate/bundled")]] COMPONENT faults EXCLUDE_FROM_ALL)
 
 set(headers include/kernelgate)
 install(DIRECTORY kernels DESTINATION ${headers} FILES_MATCHING PATTERN "*.h")
@@ -51,7 +53,7 @@ include(CMakePackageConfigHelpers)
 write_basic_package_version_file(kernelgateConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/kernelgateConfigVersion.cmake DESTINATION lib/cmake/kernelgate)
 
-set(journeys own_kernels new_op first_gate mistakes github_action archive fetch_content)
+set(journeys own_kernels new_op first_gate mistakes own_build own_library github_action archive fetch_content)
 if(TARGET kernelgate-cuda)
   list(APPEND journeys cuda_kernel bundle)
 endif()

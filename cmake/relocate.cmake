@@ -1,7 +1,12 @@
 # Run at install time. Copies in the libraries that the installed files need, then points those
 # files at the copies alone: conda's compiler adds its own folder, which would hide a missing one.
+if(POLICY CMP0207)
+  cmake_policy(SET CMP0207 NEW)
+endif()
 set(prefix "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}")
 set(folder "${prefix}/lib/kernelgate")
+# A user's suite searches the folder above, where a copy would stand in for the one that they linked.
+set(bundled "${folder}/bundled")
 file(GLOB libraries "${folder}/libkernelgate*.so")
 list(TRANSFORM programs PREPEND "${prefix}/bin/")
 
@@ -9,6 +14,7 @@ list(TRANSFORM programs PREPEND "${prefix}/bin/")
 file(GLOB earlier "${folder}/*.so*")
 list(REMOVE_ITEM earlier ${libraries})
 file(REMOVE ${earlier} "${folder}/none")
+file(REMOVE_RECURSE "${bundled}")
 
 file(GET_RUNTIME_DEPENDENCIES EXECUTABLES ${programs} LIBRARIES ${libraries}
   RESOLVED_DEPENDENCIES_VAR needed CONFLICTING_DEPENDENCIES_PREFIX twice
@@ -19,16 +25,22 @@ foreach(name ${twice_FILENAMES})
 endforeach()
 foreach(library ${needed})
   # A system's own C++ runtime could be older than that of the machine that the prefix moves to.
-  if(NOT library MATCHES "^(/usr)?/lib.*/lib(stdc\\+\\+|gcc_s|gomp)\\.")
-    file(INSTALL "${library}" DESTINATION "${folder}" FOLLOW_SYMLINK_CHAIN MESSAGE_NEVER)
+  if(library MATCHES "^(/usr)?/lib.*/lib(stdc\\+\\+|gcc_s|gomp)\\.")
+    continue()
   endif()
+  # A process has one C++ runtime, and ours needs one at least as new as its compiler.
+  set(destination "${bundled}")
+  if(library MATCHES "/lib(stdc\\+\\+|gcc_s)\\.")
+    set(destination "${folder}")
+  endif()
+  file(INSTALL "${library}" DESTINATION "${destination}" FOLLOW_SYMLINK_CHAIN MESSAGE_NEVER)
 endforeach()
 
 foreach(library ${libraries})
-  file(RPATH_SET FILE "${library}" NEW_RPATH "$ORIGIN")
+  file(RPATH_SET FILE "${library}" NEW_RPATH "$ORIGIN:$ORIGIN/bundled")
 endforeach()
 foreach(program ${programs})
-  set(path "$ORIGIN/../lib/kernelgate")
+  set(path "$ORIGIN/../lib/kernelgate:$ORIGIN/../lib/kernelgate/bundled")
   if(program MATCHES "cuda$")
     string(APPEND path ":${cuda_folder}")
   endif()

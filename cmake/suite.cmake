@@ -7,6 +7,19 @@ function(kernelgate_cuda_device_sources result)
   set(${result} ${sources} PARENT_SCOPE)
 endfunction()
 
+# CTest keeps the list that gtest_discover_tests made until the suite is linked again, but the cases
+# also depend on kernelgate.toml and on shape files. So the list is removed before CTest looks for it.
+function(_kernelgate_list_tests_each_time name)
+  get_property(includes DIRECTORY PROPERTY TEST_INCLUDE_FILES)
+  list(POP_BACK includes discovery)
+  string(REGEX REPLACE "_include\\.cmake$" "" stem "${discovery}")
+  set(forget ${CMAKE_CURRENT_BINARY_DIR}/${name}_forget_tests.cmake)
+  file(CONFIGURE OUTPUT ${forget} @ONLY CONTENT [[file(REMOVE "@stem@_tests.cmake"
+  "@stem@_tests-${CTEST_CONFIGURATION_TYPE}.cmake" "@stem@_${CTEST_CONFIGURATION_TYPE}_tests.cmake")
+]])
+  set_property(DIRECTORY PROPERTY TEST_INCLUDE_FILES ${includes} ${forget} "${discovery}")
+endfunction()
+
 # kernelgate_add_suite(name SOURCES file... [CUDA] [NO_TESTS]) makes a suite: the variants that those
 # files register, with the runners, and a CTest test for each default case. Registrations must be among
 # the sources, since the linker would drop them from an archive.
@@ -37,5 +50,6 @@ function(kernelgate_add_suite name)
   if(NOT suite_NO_TESTS)
     gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
       WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    _kernelgate_list_tests_each_time(${name})
   endif()
 endfunction()

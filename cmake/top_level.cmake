@@ -7,7 +7,7 @@ enable_testing()
 
 # CMake would otherwise pad the search path with empty entries, which mean the working folder.
 set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
-set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib/kernelgate")
+set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib/kernelgate;$ORIGIN/../lib/kernelgate/bundled")
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 set(CMAKE_CUDA_HOST_COMPILER ${CMAKE_CXX_COMPILER} CACHE FILEPATH "")

@@ -8,26 +8,31 @@ namespace kg {
 
 struct Base {
   std::string name;  // A commit, or a suite's path.
-  Plan plan;
-  std::optional<std::set<std::string>> ids = {};  // The cases that it speaks for, if not all.
-  std::shared_ptr<Worktree> worktree = {};
-
-  // Its own form of the head's case, even under a former name; null if it cannot run that.
-  const Case* counterpart(const Case& head) const;
+  Plan plan;         // The head's selection, on its suites.
+  FormerNames formers = {};
   std::map<std::string, std::size_t> positions = {};  // Of its cases, by id.
+  std::optional<std::set<std::string>> ids =
+      {};  // The head's cases that it speaks for, if not all.
+  // If it is a commit.
+  std::shared_ptr<Worktree> worktree = {};
+  Build build = {};
+  mutable std::set<std::filesystem::path> examined = {};  // Files that it shares with the head.
+
+  // Those of its cases that run the head's problem, on the same variant or on any that the head's
+  // may have replaced.
+  std::vector<const Case*> counterparts(const Case& head) const;
 };
 
-// The head's selection, on ready suites.
-Base base_from(const Plan& head, std::string name,
-               const std::vector<std::filesystem::path>& suites);
+// On ready suites.
+Base base_from(const Plan& head, std::string name, const std::vector<std::filesystem::path>& suites,
+               Surroundings surroundings = {});
 
-// The merge base of HEAD and `ref`, built. For "baseline", each commit that the baseline's lines
-// for the head's cases name. Throws InputError.
-std::vector<Base> build_bases(const Plan& head, const std::string& ref, const Run& baseline,
-                              const std::filesystem::path& baseline_file);
+// On the suites of a commit. Throws InputError.
+Base built_base(const Plan& head, const std::shared_ptr<Worktree>& worktree,
+                const std::string& commit);
 
-// Adds what the bases measure for cases that have no line. With no baseline at all, that includes
-// the cases that only they have, which then count as gone.
-void add_base_accuracy(const Plan& head, const std::vector<Base>& bases, Run& baseline);
+// The merge base of HEAD and `ref`, built. For kAgainstBaseline, each commit that the baseline's
+// lines for the head's cases name. Throws InputError.
+std::vector<Base> build_bases(const Plan& head, const std::string& ref, const Run& baseline);
 
 }  // namespace kg

@@ -22,13 +22,23 @@ struct Reading {
 
 class Bisector {
  public:
-  Bisector(const Selection& selection, const Config& config,
-           const std::vector<std::filesystem::path>& suites, const std::string& good)
-      : good_tree_("good", config, suites), tree_("bisect", config, suites) {
+  // The case is named as `bad` has it.
+  Bisector(const Selection& selection, const Config& config, const std::string& bad)
+      : good_tree_(std::make_shared<Worktree>("good", selection, config)),
+        tree_(std::make_shared<Worktree>("bisect", selection, config)) {
     pattern_.selection = selection;
     pattern_.config = config;
-    bases_.push_back(base_from(pattern_, good, good_tree_.build(good)));
-    const Plan& plan = bases_.front().plan;
+    const Plan plan = built_base(pattern_, tree_, bad).plan;
+    if (plan.cases.empty()) throw InputError(fmt::format("{:.12} does not have this case", bad));
+    pattern_.suites = plan.suites;
+    pattern_.cases = {plan.cases.front()};
+  }
+
+  // Throws InputError if the commit cannot serve.
+  void hold_against(const std::string& good) {
+    bases_.clear();
+    bases_.push_back(built_base(pattern_, good_tree_, good));
+    const Plan plan = plan_of_the_case(bases_.front());
     good_ = {.is_baseline = true, .records = verify(plan, plan.cases, false)};
     if (good_.records.empty() || good_.records.front().cases == 0 ||
         good_.records.front().is_failure()) {
@@ -39,11 +49,12 @@ class Bisector {
 
   // Throws InputError if the commit cannot be tested.
   Reading read(const std::string& commit, bool timed) {
-    const Plan plan = base_from(pattern_, commit, tree_.build(commit)).plan;
+    const Plan plan = plan_of_the_case(built_base(pattern_, tree_, commit));
     Run run{.records = verify(plan, plan.cases, false)};
-    if (run.records.empty() || !run.records.front().ran())
-      throw InputError(fmt::format("{:.12} does not run this case", commit));
+    if (run.records.empty()) throw InputError(fmt::format("{:.12} does not run this case", commit));
     if (timed) time_against(plan, bases_, run);
+    if (!run.incomplete.empty()) throw InputError(run.incomplete.front());
+    good_.records.front().variant = run.records.front().variant;
     const Diff result = diff(good_, run, {.thresholds = plan.config.thresholds});
     const CaseDiff& one = result.cases.front();
     const bool is_timed = one.time && one.time->pairs > 0;
@@ -68,7 +79,16 @@ class Bisector {
   }
 
  private:
-  Worktree good_tree_, tree_;
+  // Under the name that the commit has for it. With no case if that is not clear.
+  Plan plan_of_the_case(const Base& commit) const {
+    const std::vector<const Case*> found = commit.counterparts(pattern_.cases.front());
+    Plan plan = commit.plan;
+    plan.cases.clear();
+    if (found.size() == 1) plan.cases = {*found.front()};
+    return plan;
+  }
+
+  std::shared_ptr<Worktree> good_tree_, tree_;
   Plan pattern_;
   std::vector<Base> bases_;
   Run good_;
@@ -88,48 +108,117 @@ Bisection symptom_of(const Reading& reading, bool only_time) {
   return result;
 }
 
+// A commit on a branch is held against a good one that it may never have contained, and can look
+// bad for that alone. So the search keeps to one line of descent, and enters a branch only from the
+// merge that brought the symptom in, against the commit that the branch started from.
+class Search {
+ public:
+  Search(const Git& git, Bisector& bisector, Bisection& result)
+      : git_(git), bisector_(bisector), result_(result) {}
+
+  // The bisector holds against `good`.
+  void run(const std::string& good, const std::string& bad) {
+    const std::vector<std::string> line = line_of_descent(good, bad);
+    std::size_t low = 0;
+    std::size_t high = line.size() - 1;
+    while (const auto next = nearest_to_middle(line, low, high)) {
+      if (const auto is_bad = test(line[*next])) (*is_bad ? high : low) = *next;
+    }
+    result_.suspects.assign(line.begin() + static_cast<Index>(low) + 1,
+                            line.begin() + static_cast<Index>(high) + 1);
+    if (result_.suspects.size() == 1) enter_branches(line[low], line[high]);
+  }
+
+ private:
+  std::vector<std::string> parents_of(const std::string& commit) const {
+    return lines_of(git_({"rev-parse", commit + "^@"}));
+  }
+
+  // From `good` to `bad`, through the first parent of each that descends from `good`.
+  std::vector<std::string> line_of_descent(const std::string& good, const std::string& bad) const {
+    std::map<std::string, std::vector<std::string>> descendants{{good, {}}};
+    for (const std::string& entry :
+         lines_of(git_({"rev-list", "--ancestry-path", "--parents", bad, "^" + good}))) {
+      const std::vector<std::string> ids = lines_of(entry, ' ');
+      descendants[ids.front()].assign(ids.begin() + 1, ids.end());
+    }
+    std::vector<std::string> line{bad};
+    while (line.back() != good) {
+      line.push_back(*std::ranges::find_if(descendants.at(line.back()), [&](const std::string& id) {
+        return descendants.contains(id);
+      }));
+    }
+    std::ranges::reverse(line);
+    return line;
+  }
+
+  std::optional<std::size_t> nearest_to_middle(const std::vector<std::string>& line,
+                                               std::size_t low, std::size_t high) const {
+    const auto longer_side = [&](std::size_t i) { return std::max(i - low, high - i); };
+    std::optional<std::size_t> best;
+    for (std::size_t i = low + 1; i < high; ++i) {
+      const bool is_skipped = std::ranges::count(result_.skipped, line[i]) != 0;
+      if (!is_skipped && (!best || longer_side(i) < longer_side(*best))) best = i;
+    }
+    return best;
+  }
+
+  // Whether it is bad; nothing if it cannot be tested.
+  std::optional<bool> test(const std::string& commit) {
+    try {
+      const bool is_bad = bisector_.is_bad(commit, result_.symptom);
+      fmt::print(stderr, "{:.12} is {}\n", commit, is_bad ? "bad" : "good");
+      return is_bad;
+    } catch (const InputError& error) {
+      skip(commit, error);
+      return std::nullopt;
+    }
+  }
+
+  void skip(const std::string& commit, const InputError& error) {
+    fmt::print(stderr, "skipped: {}\n", printable(error.what()));
+    result_.skipped.push_back(commit);
+  }
+
+  // The merge stays the one at fault unless a branch has the symptom by itself.
+  void enter_branches(const std::string& good_parent, const std::string& merge) {
+    for (const std::string& tip : parents_of(merge)) {
+      const auto fork = git_.attempt({"merge-base", good_parent, tip});
+      if (!fork || *fork == tip) continue;
+      try {
+        bisector_.hold_against(*fork);
+      } catch (const InputError& error) {
+        skip(*fork, error);
+        continue;
+      }
+      if (test(tip).value_or(false)) return run(*fork, tip);
+    }
+  }
+
+  const Git& git_;
+  Bisector& bisector_;
+  Bisection& result_;
+};
+
 }  // namespace
 
-Bisection bisect(const Selection& selection, const Config& config,
-                 const std::vector<std::filesystem::path>& suites, const std::string& good,
+Bisection bisect(const Selection& selection, const Config& config, const std::string& good,
                  const std::string& bad, bool only_time) {
   const Git git(config.folder());
   const std::string start = git.commit(good);
-  std::string first_bad = git.commit(bad);
-  if (start == first_bad || !git.attempt({"merge-base", "--is-ancestor", start, first_bad})) {
+  const std::string end = git.commit(bad);
+  if (start == end || !git.is_ancestor(start, end)) {
     throw InputError(
         fmt::format("the good commit '{}' must be an ancestor of the bad one '{}'", good, bad));
   }
-  Bisector bisector(selection, config, suites, start);
-  const Reading reading = bisector.read(first_bad, true);
+  Bisector bisector(selection, config, end);
+  bisector.hold_against(start);
+  const Reading reading = bisector.read(end, true);
   Bisection result = symptom_of(reading, only_time);
   if (result.symptom.empty()) return result;
   if (result.symptom == "time" && reading.time) bisector.aim_at(reading.time->ratio);
-
-  for (Git::Words range{"^" + start};;) {
-    // Best first, by how evenly each divides the rest.
-    Git::Words words{"rev-list", "--bisect-all", first_bad};
-    words.insert(words.end(), range.begin(), range.end());
-    result.suspects = lines_of(git(words));
-    for (std::string& line : result.suspects) line.resize(line.find(' '));
-    const auto next = std::ranges::find_if(result.suspects, [&](const std::string& commit) {
-      return commit != first_bad && std::ranges::count(result.skipped, commit) == 0;
-    });
-    if (next == result.suspects.end()) {
-      words[1] = "--reverse";
-      result.suspects = lines_of(git(words));
-      return result;
-    }
-    try {
-      const bool is_bad = bisector.is_bad(*next, result.symptom);
-      fmt::print(stderr, "{:.12} is {}\n", *next, is_bad ? "bad" : "good");
-      if (is_bad) first_bad = *next;
-      if (!is_bad) range.push_back("^" + *next);
-    } catch (const InputError& error) {
-      fmt::print(stderr, "skipped: {}\n", printable(error.what()));
-      result.skipped.push_back(*next);
-    }
-  }
+  Search(git, bisector, result).run(start, end);
+  return result;
 }
 
 Outcome outcome_of(const Bisection& bisection) {

@@ -14,8 +14,7 @@ struct Bisection {
 
 // `selection` is of one case. With `only_time`, a change in accuracy is not looked for.
 // Throws InputError.
-Bisection bisect(const Selection& selection, const Config& config,
-                 const std::vector<std::filesystem::path>& suites, const std::string& good,
+Bisection bisect(const Selection& selection, const Config& config, const std::string& good,
                  const std::string& bad, bool only_time);
 
 Outcome outcome_of(const Bisection& bisection);

@@ -22,8 +22,8 @@ constexpr std::array kSlowdowns{1.015, 1.02, 1.025, 1.03, 1.035, 1.04, 1.05,
                                 1.075, 1.1,  1.15,  1.25, 1.5,   2.0};
 
 Timing gate_once(const NextPair& next, double threshold) {
-  const Timing screened = screen(next, threshold).timing;
-  return screened == Timing::slower ? confirm(next, threshold, 1).timing : screened;
+  const TimeChange screened = screen(next, threshold);
+  return (is_suspect(screened, threshold) ? confirm(next, threshold, 1) : screened).timing;
 }
 
 // Spread from the least work to the most.

@@ -76,6 +76,7 @@ void time_problem(Rig& rig, const Plan& plan, std::vector<std::size_t> cases, Ru
         Record& record = run.records[cases[side]];
         set_time(record, relative.nanoseconds(side), median(contest.sides()[side].prepare_ns));
         record.clocks = contest.sides()[side].clocks;
+        record.own_threads = contest.sides()[side].own_threads;
         record.time_margin = rounded(std::expm1(relative.margin(side)), 2);
       }
       return;

@@ -24,14 +24,14 @@ std::string why_nothing_runs(const Plan& plan) {
       scope.workloads.empty() ? "none" : fmt::format("{}", fmt::join(scope.workloads, ", ")));
 }
 
-// Empty if it runs, or if it could have and the user chose other variants.
 std::string why_not_run(const Plan& plan, const std::string& target) {
   bool selected = false;
   for (const Case& one : plan.cases) {
     if (lower_case(one.record.target) == target && !one.members.empty()) return "";
     selected |= lower_case(one.record.target) == target;
   }
-  bool available = instruction_set_absence(target).empty();
+  // A suite that was not chosen may have it.
+  bool available = !plan.selection.suites.empty() && instruction_set_absence(target).empty();
   std::string reason = "no suite has a variant for it";
   for (const Suite& suite : plan.suites) {
     for (const VariantInfo& variant : suite.hello.variants) {
@@ -57,13 +57,18 @@ std::vector<std::string> gaps_in(const Plan& plan) {
   return missing_targets(plan);
 }
 
+std::string why_target_is_missing(const Plan& plan, const std::string& target) {
+  const std::string reason = why_not_run(plan, lower_case(target));
+  return reason.empty() ? ""
+                        : fmt::format("the required target {} did not run: {}", target, reason);
+}
+
 std::vector<std::string> missing_targets(const Plan& plan) {
   std::vector<std::string> gaps;
-  for (const std::string& target : plan.config.required_targets) {
-    const std::string reason = why_not_run(plan, lower_case(target));
-    if (!reason.empty())
-      gaps.push_back(fmt::format("the required target {} did not run: {}", target, reason));
-  }
+  gaps.reserve(plan.config.required_targets.size());
+  for (const std::string& target : plan.config.required_targets)
+    gaps.push_back(why_target_is_missing(plan, target));
+  std::erase(gaps, "");
   return gaps;
 }
 

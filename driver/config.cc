@@ -138,6 +138,13 @@ Threshold read_threshold(const toml::node& node) {
   return threshold;
 }
 
+RetiredVariant read_retired(const toml::node& node) {
+  const toml::table& table = table_of(node, "[[retired]]");
+  const Section section(table, {"op", "variant", "successor"});
+  return {lower_case(section.text("op")), section.text("variant"),
+          table.contains("successor") ? section.text("successor") : ""};
+}
+
 void read_workloads(const toml::node& node, Config& config) {
   for (const auto& [name, ops] : table_of(node, "[workload.NAME]")) {
     const std::string workload(name.str());
@@ -161,7 +168,7 @@ void read_workloads(const toml::node& node, Config& config) {
 
 std::filesystem::path nearest_config() {
   for (auto folder = std::filesystem::current_path();; folder = folder.parent_path()) {
-    const auto path = folder / "kernelgate.toml";
+    const auto path = folder / kConfigName;
     if (std::filesystem::exists(path)) return std::filesystem::proximate(path);
     if (folder == folder.root_path()) return {};
   }
@@ -190,8 +197,9 @@ Config read_config(std::filesystem::path path) {
 
   toml::table table = parse(path);
   lower_keys(table);
-  const Section section(table, {"suites", "build", "baseline", "required_targets", "workloads",
-                                "workload", "threshold", "known_failure"});
+  const Section section(table,
+                        {"suites", "build", "baseline", "required_targets", "workloads", "workload",
+                         "threshold", "known_failure", "retired", "shared_libraries"});
   const auto folder = path.parent_path();
   for (const std::string& suite : section.texts("suites")) config.suites.push_back(folder / suite);
   if (table.contains("baseline")) config.baseline = section.text("baseline");
@@ -199,12 +207,16 @@ Config read_config(std::filesystem::path path) {
   config.required_targets = section.texts("required_targets");
   if (table.contains("build")) config.build = section.text("build");
   if (table.contains("workloads")) config.workloads = section.texts("workloads");
+  for (std::string& workload : config.workloads) workload = lower_case(workload);
   if (table.contains("workload")) read_workloads(table.at("workload"), config);
   for (const toml::node& entry : section.list("threshold"))
     config.thresholds.push_back(read_threshold(entry));
   for (const toml::node& entry : section.list("known_failure")) {
     config.known_failures.push_back(read_known_failure(entry));
   }
+  for (const toml::node& entry : section.list("retired"))
+    config.retired.push_back(read_retired(entry));
+  config.shared_libraries = section.texts("shared_libraries");
   return config;
 }
 

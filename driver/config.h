@@ -8,6 +8,7 @@
 
 #include "driver/shape_file.h"
 #include "kernels/record.h"
+#include "results/renames.h"
 #include "results/threshold.h"
 
 namespace kg {
@@ -32,6 +33,8 @@ struct WorkloadPart {
   std::string origin;
 };
 
+inline constexpr const char* kConfigName = "kernelgate.toml";
+
 struct Config {
   std::filesystem::path file = {};  // Empty if there is none.
   std::string build = {};           // A shell command, run in the file's folder.
@@ -42,6 +45,9 @@ struct Config {
   std::vector<WorkloadPart> workload_parts = {};
   std::vector<Threshold> thresholds = {};
   std::vector<KnownFailure> known_failures = {};
+  std::vector<RetiredVariant> retired = {};
+  std::vector<std::string> shared_libraries =
+      {};  // File names that a base may share with the head.
 
   std::filesystem::path folder() const { return file.has_parent_path() ? file.parent_path() : "."; }
 };

@@ -19,6 +19,10 @@ constexpr double kSecondsPerSide = 0.008;
 constexpr double kCachedBytes = 4 << 20;
 constexpr Index kPage = 4096, kOffsets = 1024;
 
+double seconds_since(std::chrono::steady_clock::time_point start) {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
 void update(Clocks& clocks, Clocks latest) {
   for (std::string& cause : clocks.throttled_by) {
     if (std::ranges::count(latest.throttled_by, cause) == 0)
@@ -31,23 +35,39 @@ void update(Clocks& clocks, Clocks latest) {
 
 Rig::Rig(int threads) {
   sched_getaffinity(0, sizeof allowed_, &allowed_);
-  cpu_set_t chosen{};
   // From the core that the system chose, so that gates which run at once keep apart.
   const int first = std::max(sched_getcpu(), 0);
-  for (int i = 0; i < CPU_SETSIZE && CPU_COUNT(&chosen) < threads; ++i) {
+  for (int i = 0; i < CPU_SETSIZE && CPU_COUNT(&chosen_) < threads; ++i) {
     const int core = (first + i) % CPU_SETSIZE;
-    if (CPU_ISSET(core, &allowed_)) CPU_SET(core, &chosen);
+    if (CPU_ISSET(core, &allowed_)) CPU_SET(core, &chosen_);
   }
-  sched_setaffinity(0, sizeof chosen, &chosen);
+  sched_setaffinity(0, sizeof chosen_, &chosen_);
 }
 
 Rig::~Rig() { sched_setaffinity(0, sizeof allowed_, &allowed_); }
 
+void Rig::with_all_cores(const std::function<void()>& work) {
+  sched_setaffinity(0, sizeof allowed_, &allowed_);
+  try {
+    work();
+  } catch (...) {
+    sched_setaffinity(0, sizeof chosen_, &chosen_);
+    throw;
+  }
+  sched_setaffinity(0, sizeof chosen_, &chosen_);
+}
+
+void Rig::pin(const Worker& worker) const {
+  sched_setaffinity(worker.pid(), sizeof chosen_, &chosen_);
+}
+
 std::shared_ptr<Worker> Rig::worker(const Plan& plan, const Case& one, std::size_t seat) {
   const std::filesystem::path& suite = plan.suites[one.suite].path;
-  if (one.variant.on_host) return std::make_shared<Worker>(suite, arena.file());
+  const Surroundings& surroundings = plan.selection.surroundings;
+  if (one.variant.on_host) return std::make_shared<Worker>(suite, surroundings, arena.file());
   Resident& resident = residents_[{suite, seat}];
-  if (resident.rounds++ % kResidentRounds == 0) resident.worker = std::make_shared<Worker>(suite);
+  if (resident.rounds++ % kResidentRounds == 0)
+    resident.worker = std::make_shared<Worker>(suite, surroundings);
   return resident.worker;
 }
 
@@ -63,7 +83,7 @@ double Round::nanoseconds(std::size_t side) const { return std::exp(median(logs[
 
 Contest::Contest(Rig& rig, std::vector<Side> sides) : rig_(rig), sides_(std::move(sides)) {
   for (const Side& side : sides_) {
-    if (side.one->variant.on_host) bytes_ = std::max(bytes_, side.one->record.bytes);
+    if (side.one->variant.on_host) bytes_ = std::max(bytes_, side.one->members.front().bytes);
     restage_ |= side.one->record.variant != sides_.front().one->record.variant;
   }
   rig.huge_pages &= rig.arena.reserve(kOffsets * kPage + 2 * static_cast<Index>(bytes_));
@@ -76,33 +96,59 @@ std::vector<std::size_t> Contest::shuffled_sides() {
   return order;
 }
 
-Reply Contest::ask(Workers& workers, std::size_t side, const Request& request) {
+Reply Contest::ask(std::size_t side, const Request& request) {
   const Member& member = sides_[side].one->members.front();
-  auto answer = workers[side]->take_turn(request, limits_for(*sides_[side].plan, member));
+  auto answer = workers_[side]->take_turn(request, limits_for(*sides_[side].plan, member));
   const Loss* loss = std::get_if<Loss>(&answer);
   std::vector<Failure> failures =
       loss ? std::vector{loss->failure} : std::get<Reply>(answer).results.at(0).failures;
   if (failures.empty()) return std::move(std::get<Reply>(answer));
+  workers_.clear();
   rig_.dismiss_residents();
   throw SideFailed(side, std::move(failures));
 }
 
-bool Contest::stage(Workers& workers) {
+void Contest::survey() {
+  if (is_surveyed_) return;
+  rig_.with_all_cores([&] { stage(); });
+  is_surveyed_ = true;
+  for (std::size_t i = 0; i < sides_.size(); ++i) {
+    sides_[i].objects = workers_[i]->loaded_objects();
+    has_all_cores_ |= sides_[i].own_threads;
+  }
+  if (has_all_cores_) return;
+  for (const auto& worker : workers_) rig_.pin(*worker);
+  // The threads that the harness lent have chosen their cores already.
+  if (sides_.front().plan->selection.threads > 1) workers_.clear();
+}
+
+void Contest::stage() {
+  const auto start = std::chrono::steady_clock::now();
+  workers_.resize(sides_.size());
+  if (!try_to_stage()) try_to_stage();
+  staging_seconds_ = seconds_since(start);
+}
+
+bool Contest::try_to_stage() {
   const Index offset = kPage * std::uniform_int_distribution<Index>(0, kOffsets - 1)(rig_.random);
   std::vector<double> rough_seconds;
   std::set<std::string> images;
   for (const std::size_t i : shuffled_sides()) {
     Side& side = sides_[i];
-    workers[i] = rig_.worker(*side.plan, *side.one, i);
+    workers_[i] = rig_.worker(*side.plan, *side.one, i);
     Request request = request_for(*side.plan, Verb::pair, *side.one, side.one->members.front());
     request.choice = side.choice;
     request.offset = offset;
     request.restage = restage_;
     request.known_good = side.known_good;
-    const Reply reply = ask(workers, i, request);
+    request.look_for_threads = !is_surveyed_;
+    const Reply reply = ask(i, request);
     rough_seconds.push_back(reply.time.seconds);
     if (side.one->variant.on_host) images.insert(reply.image);
-    side.prepare_ns.push_back(reply.results.front().prepare_ns);
+    const VariantResult& staged = reply.results.front();
+    side.prepare_ns.push_back(staged.prepare_ns);
+    side.candidates = staged.candidates;
+    side.own_threads |= staged.own_threads && !is_surveyed_;
   }
   if (images.size() > 1 && !std::exchange(restage_, true)) return false;
   plan_slices(rough_seconds);
@@ -126,29 +172,30 @@ void Contest::plan_slices(const std::vector<double>& rough_seconds) {
 }
 
 Round Contest::round() {
+  survey();
+  if (workers_.empty() && has_all_cores_) rig_.with_all_cores([&] { stage(); });
+  if (workers_.empty()) stage();
   const auto start = std::chrono::steady_clock::now();
-  Workers workers(sides_.size());
-  while (!stage(workers)) {
-  }
   Round round{std::vector<std::vector<double>>(sides_.size()), std::vector<double>(sides_.size())};
   for (Index block = 0; block < blocks_; ++block) {
     // Mirrored, so that a steady drift of the machine falls on all sides alike.
     std::vector<std::size_t> order = shuffled_sides();
     for (int half = 0; half < 2; ++half, std::ranges::reverse(order)) {
       for (const std::size_t side : order) {
-        const SliceTime time = ask(workers, side, {.slice = slice_}).time;
+        const SliceTime time = ask(side, {.slice = slice_}).time;
         round.logs[side].push_back(std::log(std::max(time.seconds * 1e9, 1e-3)));
-        round.busy[side] += time.busy;
+        // More threads take more processor time, and are no slowdown where they have the cores.
+        round.busy[side] += has_all_cores_ ? time.seconds : time.busy;
       }
     }
   }
   for (std::size_t side = 0; side < sides_.size(); ++side) {
-    const VariantResult verdict = ask(workers, side, {}).results.front();
+    const VariantResult verdict = ask(side, {}).results.front();
     sides_[side].known_good = verdict.outputs;
     update(sides_[side].clocks, verdict.clocks);
   }
-  workers.clear();
-  round.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  workers_.clear();
+  round.seconds = staging_seconds_ + seconds_since(start);
   return round;
 }
 

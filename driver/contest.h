@@ -25,6 +25,10 @@ class Rig {
   // A worker for one round. One that uses an accelerator takes a second to start, so each seat
   // keeps it for several rounds.
   std::shared_ptr<Worker> worker(const Plan& plan, const Case& one, std::size_t seat);
+  // Workers that start in `work` may use every core that this process could.
+  void with_all_cores(const std::function<void()>& work);
+  // Moves the main thread of such a worker to the few cores.
+  void pin(const Worker& worker) const;
   void dismiss_residents() { residents_.clear(); }
 
   Arena arena;
@@ -37,7 +41,7 @@ class Rig {
     int rounds = 0;
   };
 
-  cpu_set_t allowed_{};
+  cpu_set_t allowed_{}, chosen_{};
   std::map<std::pair<std::filesystem::path, std::size_t>, Resident> residents_;
 };
 
@@ -48,6 +52,10 @@ struct Side {
   std::string known_good = {};  // The digest of an output that passed.
   std::vector<double> prepare_ns = {};
   Clocks clocks = {};  // Of the latest round, with every cause of throttling so far.
+  // From the survey.
+  int candidates = 1;
+  bool own_threads = false;
+  std::set<std::filesystem::path> objects = {};
 };
 
 // Slice j of every side was timed in the same sweep.
@@ -72,7 +80,10 @@ class Contest {
  public:
   Contest(Rig& rig, std::vector<Side> sides);
 
-  // Throws SideFailed.
+  // Stages the first round with all cores, to see what each side offers, loads, and does with them.
+  // If any has threads of its own, all keep those cores. `round` calls it if need be. Both throw
+  // SideFailed.
+  void survey();
   Round round();
   const std::vector<Side>& sides() const { return sides_; }
 
@@ -80,15 +91,18 @@ class Contest {
   using Workers = std::vector<std::shared_ptr<Worker>>;
 
   std::vector<std::size_t> shuffled_sides();
-  Reply ask(Workers& workers, std::size_t side, const Request& request);
+  Reply ask(std::size_t side, const Request& request);
+  void stage();
   // False if the sides turned out to need restaging.
-  bool stage(Workers& workers);
+  bool try_to_stage();
   void plan_slices(const std::vector<double>& rough_seconds);
 
   Rig& rig_;
   std::vector<Side> sides_;
   double bytes_ = 0;
-  bool restage_ = false;
+  bool restage_ = false, is_surveyed_ = false, has_all_cores_ = false;
+  Workers workers_;  // Staged, until their round is over.
+  double staging_seconds_ = 0;
   Slice slice_;
   Index blocks_ = 0;
 };

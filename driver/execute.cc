@@ -1,15 +1,16 @@
 #include "driver/execute.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
 #include <set>
 
 #include "driver/checking.h"
+#include "driver/checkout.h"
 #include "driver/completeness.h"
 #include "driver/failures.h"
-#include "driver/git.h"
 #include "driver/hint.h"
 #include "driver/host.h"
 #include "driver/known_failures.h"
@@ -30,7 +31,7 @@ Record pool(const Plan& plan, const Case& one, const MemberResults& results) {
     const std::optional<VariantResult>& result = results[i];
     if (!result) continue;
     record.choice = result->choice;
-    record.candidates = result->candidates;
+    record.candidates = std::max(record.candidates, result->candidates);
     if (result->snr_db) record.snr_db = std::round(*result->snr_db * 10) / 10;
     add_failures(plan, one, result->failures, record);
     if (!result->failures.empty()) continue;
@@ -71,15 +72,23 @@ std::string add_testbed(const Plan& plan, std::size_t suite, const VariantInfo& 
 }
 
 Run blank_run(const Plan& plan) {
-  const Git git;
-  return {.commit = git.find_commit("HEAD").value_or(""),
-          .modified = git.is_modified(),
+  const Checkout checkout = checkout_of(plan.config);
+  Run run{.commit = checkout.commit,
+          .modified = !checkout.modified_files.empty(),
+          .modified_files = checkout.modified_files,
           .date = utc_now(),
           .machine = machine_of(plan),
           .scope = plan.scope,
           .seed = plan.selection.seed,
           .shard = plan.shard,
           .notes = plan.notes};
+  if (run.modified && !run.commit.empty()) {
+    run.notes.push_back(fmt::format("the checkout differs from {:.12}, as in {}", run.commit,
+                                    fmt::join(run.modified_files, ", ")));
+  }
+  if (!checkout.refusal.empty())
+    run.notes.push_back("warning: this run names no commit: " + checkout.refusal);
+  return run;
 }
 
 Machine machine_of(const Plan& plan) {

@@ -43,10 +43,10 @@ class Shrinker {
       if (std::ssize(tried_) >= kMostTries || costly_ >= kMostCostlyTries) return false;
       if (!tried_.insert(problem.text).second) continue;
       const Member simpler{problem.text, problem.operations, problem.memory.front()};
-      const auto failures =
-          lane_.run(case_.suite, lane_.request(Verb::check, case_, simpler), simpler)
-              .front()
-              .failures;
+      Request request = lane_.request(Verb::check, case_, simpler);
+      request.choice = failure_.candidate;
+      request.only_choice = true;
+      const auto failures = lane_.run(case_.suite, request, simpler).front().failures;
       costly_ += std::ranges::any_of(failures, is_costly, &Failure::kind) ? 1 : 0;
       const auto same = std::ranges::find(failures, failure_.kind, &Failure::kind);
       if (same == failures.end()) continue;
@@ -66,29 +66,28 @@ class Shrinker {
   int costly_ = 0;
 };
 
-std::string diagnosis(Lane& lane, const Case& one, const Member& member, int choice,
-                      const std::filesystem::path& dump) {
+// The text, or why there is none.
+std::variant<std::string, Failure> diagnosis(Lane& lane, const Case& one, const Member& member,
+                                             int choice, const std::filesystem::path& dump) {
   Request request = lane.request(Verb::explain, one, member);
   request.choice = choice;
   request.dump = dump.string();
   const auto answer = lane.ask(one.suite, request, member);
   if (const auto* reply = std::get_if<Reply>(&answer)) return reply->explanation;
-  return dump.empty()
-             ? ""
-             : fmt::format("no tensors: {}\n", printable(std::get<Loss>(answer).failure.message));
+  return std::get<Loss>(answer).failure;
 }
 
-Explanation explain_pass(const Run& run, const Run& baseline) {
+Explanation explain_pass(const Run& run, const Run& baseline, const Config& config) {
   const Record& record = run.records.front();
-  Table table({"probe", ">samples", ">rms", ">worst z", ">misrounded"});
+  Table table({"probe", ">candidate", ">threads", ">samples", ">rms", ">worst z", ">misrounded"});
   for (const Figures& figures : record.figures) {
-    table.add({figures.probe, fmt::format("{}", figures.samples),
-               fmt::format("{:.4g}", figures.rms), fmt::format("{:.2f}", figures.worst_z),
-               fmt::format("{}", figures.misrounded)});
+    table.add({figures.probe, std::to_string(figures.candidate), std::to_string(figures.threads),
+               fmt::format("{}", figures.samples), fmt::format("{:.4g}", figures.rms),
+               fmt::format("{:.2f}", figures.worst_z), fmt::format("{}", figures.misrounded)});
   }
-  const Diff result = diff(baseline, run);
+  const Diff result = diff(baseline, run, {.thresholds = config.thresholds});
   const CaseDiff& one = result.cases.front();
-  return {one.outcome == Outcome::fail ? Outcome::fail : Outcome::pass,
+  return {one.accuracy_outcome == Outcome::fail ? Outcome::fail : Outcome::pass,
           fmt::format("{} is within its limits.\n{}against the baseline: {}{}\n", record.id(),
                       table.text(), name_of(one.accuracy.value_or(Accuracy::added)),
                       one.detail.empty() ? "" : " (" + one.detail + ")")};
@@ -104,7 +103,14 @@ std::string explain_failure(Lane& lane, const Case& one, const Record& record,
   }
   if (first.known) text += fmt::format("known: {}\n", printable(record.reason));
   if (!record.hint.empty()) text += record.hint + "\n";
-  if (!is_fatal(first.kind)) text += diagnosis(lane, one, member, record.choice, dump);
+  if (!is_fatal(first.kind)) {
+    const auto found = diagnosis(lane, one, member, first.candidate, dump);
+    if (const auto* pattern = std::get_if<std::string>(&found)) {
+      text += *pattern;
+    } else if (!dump.empty()) {
+      text += fmt::format("no tensors: {}\n", printable(std::get<Failure>(found).message));
+    }
+  }
 
   Shrinker shrinker(lane, one, member, first);
   shrinker.shrink();
@@ -146,9 +152,12 @@ Explanation explain(const Plan& plan, const Run& baseline, const std::filesystem
     return {record.is_failure() ? Outcome::fail : Outcome::pass,
             explain_failure(lane, one, record, dump)};
   }
-  Explanation explanation = explain_pass(run, baseline);
-  if (!dump.empty())
-    explanation.text += diagnosis(lane, one, one.members.front(), record.choice, dump);
+  Explanation explanation = explain_pass(run, baseline, plan.config);
+  if (dump.empty()) return explanation;
+  const auto found = diagnosis(lane, one, one.members.front(), record.choice, dump);
+  if (const auto* failure = std::get_if<Failure>(&found))
+    throw InputError("--dump: " + failure->message);
+  explanation.text += std::get<std::string>(found);
   return explanation;
 }
 

@@ -17,9 +17,12 @@ std::string replay_command(const Selection& selection, const std::filesystem::pa
                 shell_word(fmt::format("{}/{}/{}", record.op, record.variant, failure.problem));
   if (!selection.suites.empty()) command += " --suite " + shell_word(suite.string());
   if (!selection.config.empty()) command += " --config " + shell_word(selection.config.string());
-  for (const std::string& tensor : selection.tensors) command += " --tensor " + shell_word(tensor);
+  for (const std::string& tensor : selection.tensors_as_typed)
+    command += " --tensor " + shell_word(tensor);
   if (selection.seed != 0) command += fmt::format(" --seed {}", selection.seed);
   if (selection.threads != 1) command += fmt::format(" --threads {}", selection.threads);
+  if (failure.candidate != 0 && failure.kind != FailureKind::sanitizer)
+    command += fmt::format(" --candidate {}", failure.candidate);
   return command;
 }
 

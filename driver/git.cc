@@ -9,8 +9,10 @@ namespace kg {
 
 std::string Git::operator()(const Words& words, std::string_view input,
                             const Words& environment) const {
-  Launch launch{
-      {"git", "--no-optional-locks", "-c", "core.hooksPath=/dev/null"}, folder_, environment};
+  Launch launch{{"git", "--no-optional-locks"}, folder_, environment};
+  for (const char* setting :
+       {"core.hooksPath=/dev/null", "core.fsmonitor=false", "submodule.recurse=false"})
+    launch.arguments.insert(launch.arguments.end(), {"-c", setting});
   launch.arguments.insert(launch.arguments.end(), words.begin(), words.end());
   Finished git = run_to_end(launch, input);
   if (git.code != 0) {
@@ -41,8 +43,14 @@ std::string Git::commit(const std::string& name) const {
       "this repository has no commit '{}'; a CI checkout needs its full history", name));
 }
 
-bool Git::is_modified() const {
-  return !attempt({"status", "--porcelain", "--untracked-files=no"}).value_or("").empty();
+bool Git::is_ancestor(const std::string& earlier, const std::string& later) const {
+  return attempt({"merge-base", "--is-ancestor", "--end-of-options", earlier, later}).has_value();
+}
+
+std::filesystem::path Git::root() const { return (*this)({"rev-parse", "--show-toplevel"}); }
+
+std::filesystem::path Git::path_in_git_folder(const std::string& name) const {
+  return (*this)({"rev-parse", "--path-format=absolute", "--git-path", name});
 }
 
 std::filesystem::path Git::private_folder() const {
@@ -51,9 +59,9 @@ std::filesystem::path Git::private_folder() const {
          "kernelgate";
 }
 
-std::vector<std::string> lines_of(std::string_view text) {
+std::vector<std::string> lines_of(std::string_view text, char end) {
   std::vector<std::string> lines;
-  for (const std::string_view line : split(text, '\n')) {
+  for (const std::string_view line : split(text, end)) {
     if (!line.empty()) lines.emplace_back(line);
   }
   return lines;

@@ -22,8 +22,11 @@ class Git {
   std::optional<std::string> find_commit(const std::string& name) const;
   // Throws InputError.
   std::string commit(const std::string& name) const;
-  // Whether a tracked file differs from HEAD.
-  bool is_modified() const;
+  // True too if they are one commit.
+  bool is_ancestor(const std::string& earlier, const std::string& later) const;
+
+  std::filesystem::path root() const;
+  std::filesystem::path path_in_git_folder(const std::string& name) const;
   // Where kernelgate keeps its worktrees: inside the git folder, so that no checkout shows them.
   std::filesystem::path private_folder() const;
 
@@ -31,6 +34,7 @@ class Git {
   std::filesystem::path folder_;
 };
 
-std::vector<std::string> lines_of(std::string_view text);
+// Without empty ones.
+std::vector<std::string> lines_of(std::string_view text, char end = '\n');
 
 }  // namespace kg

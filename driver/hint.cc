@@ -92,6 +92,7 @@ std::string declaration_hint(Lane& lane, const Case& one, const Record& record) 
     return std::ranges::all_of(members, [&](const Member* member) {
       Request request = lane.request(Verb::check, one, *member);
       request.arithmetic = arithmetic;
+      request.only_choice |= record.peer && !one.is_pooled();
       request.choice = record.choice;
       return lane.run(one.suite, request, *member).front().failures.empty();
     });

@@ -6,11 +6,20 @@
 
 namespace kg {
 
+// Those that this thread may run on, within its control group's share of time.
 int usable_cores();
-// What checks may take between them: most of the machine's memory, or of its container's.
+// What checks may take between them: most of the machine's memory, or of what its control group or
+// `ulimit -v` allows.
 double usable_memory();
 
+// To the millisecond, so that two runs are never of one moment.
 std::string utc_now();
+
+// Whether the folder is a conda or Python environment, or a prefix of kernelgate. Projects keep
+// these in their checkouts, but they are not the project's code.
+bool is_installed_software(const std::filesystem::path& folder);
+// By their names alone. Both are absolute.
+bool is_within(const std::filesystem::path& path, const std::filesystem::path& folder);
 
 std::filesystem::path this_program();
 inline constexpr const char* kCudaSuite = "kernelgate-cuda";

@@ -21,12 +21,16 @@ Request request_for(const Plan& plan, Verb verb, const Case& one, const Member& 
           .seed = plan.selection.seed,
           .threads = plan.selection.threads,
           .stands_alone = !one.is_pooled(),
-          .cold = plan.selection.cold};
+          .cold = plan.selection.cold,
+          .choice = plan.selection.candidate.value_or(0),
+          .only_choice = plan.selection.candidate.has_value()};
 }
 
 std::variant<Reply, Loss> Lane::ask(std::size_t suite, const Request& request,
                                     const Member& member) {
-  Worker& worker = workers_.try_emplace(suite, plan_.suites[suite].path, arena_).first->second;
+  Worker& worker =
+      workers_.try_emplace(suite, plan_.suites[suite].path, plan_.selection.surroundings, arena_)
+          .first->second;
   auto answer = worker.ask(request, limits_for(plan_, member));
   // An exception can leave a library or a GPU context broken for whatever runs next.
   const auto threw = [](const VariantResult& result) {

@@ -2,10 +2,13 @@
 
 #include <fmt/format.h>
 
+#include <deque>
+
 #include "driver/contest.h"
 #include "driver/failures.h"
 #include "driver/lane.h"
 #include "driver/progress.h"
+#include "driver/shared_code.h"
 #include "driver/timing.h"
 #include "results/statistics.h"
 
@@ -14,57 +17,115 @@ namespace {
 
 constexpr int kTuningRounds = 5;
 
-void mark_not_comparable(Record& record, std::string reason) {
-  record.paired = Paired();
-  record.paired->change.timing = Timing::not_comparable;
-  record.paired->change.detail = std::move(reason);
+Paired not_comparable(std::string reason) {
+  return {{.timing = Timing::not_comparable, .detail = std::move(reason)}};
 }
 
-int tuned_choice(const Plan& plan, const Case& one) {
-  Lane lane(plan);
-  const Member& member = one.members.front();
-  return lane.run(one.suite, lane.request(Verb::tune, one, member), member).front().choice;
+// The problem with the most work among those that both run; null if there is none.
+const Member* largest_shared_member(const Case& head, const Case& counterpart) {
+  const Member* largest = nullptr;
+  for (const Member& member : head.members) {
+    const bool is_larger = largest == nullptr || member.operations > largest->operations;
+    if (is_larger && std::ranges::count(counterpart.members, member.text, &Member::text) != 0)
+      largest = &member;
+  }
+  return largest;
 }
 
-// One case against its counterpart. Sides alternate, so the head's are the odd ones.
+Case narrowed_to(Case one, const Member& member) {
+  one.members = {member};
+  return one;
+}
+
+// One case against one counterpart, on their one member. Sides alternate, so the head's are the odd
+// ones.
 class Duel {
  public:
-  Duel(Rig& rig, const Plan& plan, const Case& head, const Base& base, Record& record)
-      : rig_(rig), plan_(plan), head_(head), base_(base), record_(record) {}
+  Duel(Rig& rig, const Plan& plan, Case head, const Base& base, Case counterpart, Record& record)
+      : rig_(rig),
+        plan_(plan),
+        head_(std::move(head)),
+        base_(base),
+        counterpart_(std::move(counterpart)),
+        record_(record),
+        threshold_(slowdown_threshold(plan, record.id())) {}
 
-  // Runs `screen` or `confirm`, and leaves the outcome in the record.
+  // Runs `screen` or `confirm`. The record gets the head's time, or its failure.
   void run(const std::function<TimeChange(const NextPair&, double)>& test) {
+    if (record_.status != Status::ok) return;
     try {
-      if (!contest_) contest_.emplace(rig_, choose_sides());
-      const TimeChange change = test([this, &contest = *contest_] { return next_pair(contest); },
-                                     slowdown_threshold(plan_, record_.id()));
-      set_time(record_, head_ns_, median(contest_->sides()[1].prepare_ns));
-      record_.clocks = contest_->sides()[1].clocks;
-      record_.paired = {change, base_.name, rounded(median(head_ns_) / change.ratio, 5)};
+      Contest& contest = contest_ ? *contest_ : set_up();
+      const TimeChange change = test([&] { return next_pair(contest); }, threshold_);
+      const Side& head = contest.sides()[1];
+      set_time(record_, head_ns_, median(head.prepare_ns));
+      record_.clocks = head.clocks;
+      record_.own_threads = head.own_threads;
+      result_ = {change, base_.name, rounded(median(head_ns_) / change.ratio, 5), threshold_,
+                 rounded(median(contest.sides()[0].prepare_ns), 3)};
     } catch (const SideFailed& failed) {
       record_.time_ns.reset();
       record_.samples_ns.clear();
-      record_.paired.reset();
-      if (failed.side % 2 == 1) return add_failures(plan_, head_, failed.failures, record_);
-      mark_not_comparable(record_, "the base failed: " + failed.failures.front().message);
+      result_ = not_comparable("the base failed: " + failed.failures.front().message);
+      if (failed.side % 2 == 1) add_failures(plan_, head_, failed.failures, record_);
     }
   }
 
-  bool is_suspect() const {
-    return record_.paired && record_.paired->change.timing == Timing::slower;
+  bool is_suspect() const { return kg::is_suspect(result_.change, threshold_); }
+  bool is_inconclusive() const { return result_.change.timing == Timing::inconclusive; }
+  bool is_judged() const {
+    return !record_.peer && !is_inconclusive() && result_.change.timing != Timing::not_comparable;
   }
   std::string id() const { return record_.id(); }
 
+  // Of several counterparts, `paired` has the kindest. A diff decides which of them count.
+  void conclude(Run& run) {
+    if (contest_)
+      add_shared_code_gaps(plan_, base_, contest_->sides()[1].objects, contest_->sides()[0].objects,
+                           run);
+    if (record_.status != Status::ok) return;
+    if (head_.is_pooled()) {
+      std::string& detail = result_.change.detail;
+      detail = fmt::format("on {}, since it runs no timed shape{}{}", head_.members.front().text,
+                           detail.empty() ? "" : "; ", detail);
+    }
+    if (counterpart_.record.variant != record_.variant) {
+      result_.former = counterpart_.record.variant;
+      record_.paired_with_formers.push_back(result_);
+    }
+    if (!record_.paired || result_.change.ratio < record_.paired->change.ratio)
+      record_.paired = result_;
+  }
+
  private:
+  std::vector<Side> sides_with(int choice) const {
+    return {{&base_.plan, &counterpart_, choice}, {&plan_, &head_, choice}};
+  }
+
+  int tuned_choice_of_base() const {
+    int choice = 0;
+    rig_.with_all_cores([&] {
+      Lane lane(base_.plan);
+      const Member& member = counterpart_.members.front();
+      const Request request = lane.request(Verb::tune, counterpart_, member);
+      choice = lane.run(counterpart_.suite, request, member).front().choice;
+    });
+    return choice;
+  }
+
   // Tuning is noisy, and a commit can change the candidates. So where the two builds choose
   // differently, each tries both choices and keeps its better one.
-  std::vector<Side> choose_sides() {
-    const Case& counterpart = *base_.counterpart(head_);
-    std::vector<Side> sides{{&base_.plan, &counterpart, record_.choice},
-                            {&plan_, &head_, record_.choice}};
-    const int choice = counterpart.variant.prepares ? tuned_choice(base_.plan, counterpart) : 0;
-    if (choice == record_.choice) return sides;
-    sides.insert(sides.end(), {{&base_.plan, &counterpart, choice}, {&plan_, &head_, choice}});
+  Contest& set_up() {
+    std::vector<Side> sides = sides_with(record_.choice);
+    Contest& first = contest_.emplace(rig_, sides);
+    first.survey();
+    // A suite that does not state its needs does not count its candidates here either.
+    const bool may_choose = first.sides()[0].candidates > 1 ||
+                            (counterpart_.variant.prepares && !counterpart_.variant.needs);
+    const int choice = may_choose ? tuned_choice_of_base() : record_.choice;
+    if (choice == record_.choice) return first;
+
+    contest_.reset();
+    std::ranges::copy(sides_with(choice), std::back_inserter(sides));
     Contest trial(rig_, sides);
     std::array<std::vector<double>, 2> gains;
     for (int i = 0; i < kTuningRounds; ++i) {
@@ -72,7 +133,8 @@ class Duel {
       for (const std::size_t build : {0, 1})
         gains.at(build).push_back(round.pair(build, build + 2).typical);
     }
-    return {sides[median(gains[0]) < 0 ? 2 : 0], sides[median(gains[1]) < 0 ? 3 : 1]};
+    return contest_.emplace(rig_, std::vector{sides[median(gains[0]) < 0 ? 2 : 0],
+                                              sides[median(gains[1]) < 0 ? 3 : 1]});
   }
 
   Pair next_pair(Contest& contest) {
@@ -83,49 +145,65 @@ class Duel {
 
   Rig& rig_;
   const Plan& plan_;
-  const Case& head_;
+  Case head_;
   const Base& base_;
+  Case counterpart_;
   Record& record_;
+  double threshold_;
   std::optional<Contest> contest_;
   std::vector<double> head_ns_;
+  Paired result_;
 };
 
 }  // namespace
 
 double slowdown_threshold(const Plan& plan, const std::string& id) {
-  return threshold_for(plan.config.thresholds, id, &Threshold::slowdown)
-      .value_or(plan.selection.strict ? kStrictSlowdown : kDefaultSlowdown);
+  const Selection& selection = plan.selection;
+  const double otherwise =
+      selection.max_slowdown.value_or(selection.strict ? kStrictSlowdown : kDefaultSlowdown);
+  return threshold_for(plan.config.thresholds, id, &Threshold::slowdown).value_or(otherwise);
 }
 
 void time_against(const Plan& plan, const std::vector<Base>& bases, Run& run) {
-  const std::vector<std::size_t> timed = untimed_cases(plan, run);
+  std::vector<std::size_t> timed = untimed_cases(plan, run);
+  for (std::size_t i = 0; i < plan.cases.size(); ++i) {
+    if (plan.cases[i].is_paired_on_edges && run.records[i].status == Status::ok) timed.push_back(i);
+  }
   if (timed.empty() || bases.empty()) return;
   Rig rig(plan.selection.threads);
-  std::vector<Duel> suspects;
+  std::deque<Duel> duels;
   std::optional<Progress> progress(std::in_place, "pairing", timed.size(), true);
   for (const std::size_t i : timed) {
     const Case& one = plan.cases[i];
     Record& record = run.records[i];
-    const auto base =
-        std::ranges::find_if(bases, [&](const Base& b) { return b.counterpart(one) != nullptr; });
-    if (base == bases.end()) {
-      record.paired = {
-          {.timing = Timing::not_comparable, .detail = "the base build cannot run it"}};
-    } else {
-      Duel duel(rig, plan, one, *base, record);
-      duel.run(screen);
-      if (duel.is_suspect()) suspects.push_back(std::move(duel));
+    const std::size_t before = duels.size();
+    for (const Base& base : bases) {
+      for (const Case* counterpart : base.counterparts(one)) {
+        const Member* member = largest_shared_member(one, *counterpart);
+        if (member == nullptr) continue;
+        duels.emplace_back(rig, plan, narrowed_to(one, *member), base,
+                           narrowed_to(*counterpart, *member), record);
+        duels.back().run(screen);
+      }
     }
+    if (duels.size() == before) record.paired = not_comparable("the base build cannot run it");
     progress->advance(record.id());
   }
-  progress.emplace("confirming", suspects.size(), true);
-  for (Duel& duel : suspects) {
+  // A run in which no case is judged does not pass either.
+  const bool any_is_judged = std::ranges::any_of(duels, &Duel::is_judged);
+  const auto needs_more = [&](const Duel& duel) {
+    return duel.is_suspect() || (!any_is_judged && duel.is_inconclusive());
+  };
+  const auto suspects = static_cast<std::size_t>(std::ranges::count_if(duels, needs_more));
+  progress.emplace("confirming", suspects, true);
+  for (Duel& duel : duels) {
+    if (!needs_more(duel)) continue;
     rig.dismiss_residents();
-    duel.run([&](const NextPair& next, double threshold) {
-      return confirm(next, threshold, suspects.size());
-    });
+    duel.run(
+        [&](const NextPair& next, double threshold) { return confirm(next, threshold, suspects); });
     progress->advance(duel.id());
   }
+  for (Duel& duel : duels) duel.conclude(run);
   run.machine.huge_pages = rig.huge_pages;
 }
 

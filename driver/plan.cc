@@ -38,8 +38,8 @@ class Planner {
     const Selection& selection = plan_.selection;
     const std::regex pattern = parse_pattern(selection.variants, "--variant");
     const std::vector<Source> sources = sources_of(selection, plan_.config, plan_.notes);
-    const auto& named = selection.suites.empty() ? plan_.config.suites : selection.suites;
-    start_suites(named.empty() ? default_suites : named, named.empty());
+    start_suites(chosen_suites(selection, plan_.config, default_suites),
+                 selection.suites.empty() && plan_.config.suites.empty());
     const std::vector<Group> groups = choose_groups(pattern);
     require_known_ops(sources);
     const bool has_edges =
@@ -58,6 +58,7 @@ class Planner {
       return std::tie(one.record.op, order_.at({one.record.op, one.record.problem}),
                       one.record.variant);
     });
+    mark_sweeps_to_pair();
     if (selection.shards > 0 && !selection.is_base) keep_shard(plan_);
     return std::move(plan_);
   }
@@ -65,11 +66,12 @@ class Planner {
  private:
   void start_suites(const std::vector<std::filesystem::path>& paths, bool built_in) {
     if (paths.empty()) throw InputError("no suite: give --suite, or `suites` in kernelgate.toml");
-    for (const auto& path : paths) workers_.push_back(std::make_unique<Worker>(path));
+    for (const auto& path : paths)
+      workers_.push_back(std::make_unique<Worker>(path, plan_.selection.surroundings));
     for (const auto& path : paths) {
       const auto worker = workers_.begin() + std::ssize(plan_.suites);
       try {
-        plan_.suites.push_back({path, (*worker)->hello()});
+        plan_.suites.push_back({path, (*worker)->hello(), (*worker)->loaded_objects()});
       } catch (const LibraryMissing&) {
         // A package can reach a machine without NVIDIA's libraries, which is absent hardware.
         if (!built_in || path.filename() != kCudaSuite) throw;
@@ -80,7 +82,7 @@ class Planner {
     }
   }
 
-  std::vector<Group> choose_groups(const std::regex& pattern) const {
+  std::vector<Group> choose_groups(const std::regex& pattern) {
     const std::vector<std::string>& ops = plan_.selection.ops;
     std::vector<Group> groups;
     std::set<std::string> known_ops;
@@ -89,7 +91,10 @@ class Planner {
       for (const VariantInfo& variant : plan_.suites[suite].hello.variants) {
         known_ops.insert(variant.op);
         if (!ops.empty() && std::ranges::count(ops, variant.op) == 0) continue;
-        if (!std::regex_search(variant.name, pattern)) continue;
+        if (!std::regex_search(variant.name, pattern)) {
+          left_out_.push_back(variant.op + "/" + variant.name);
+          continue;
+        }
         if (const auto [home, added] = homes.emplace(variant.op + "/" + variant.name, suite);
             !added) {
           throw InputError(fmt::format("{} is in both {} and {}", home->first,
@@ -153,13 +158,17 @@ class Planner {
         .architecture = variant.architecture,
         .peer = variant.peer,
         .arithmetic = variant.numerics.arithmetic,
+        .needs = variant.needs,
         .workload = workload,
         .name = problem.name,
         .uses = problem.uses,
         .probes_version = suite.hello.probes};
     const auto [entry, added] = case_index_.emplace(record.id(), plan_.cases.size());
     if (!added) {
-      plan_.cases[entry->second].record.uses += problem.uses;
+      Record& first = plan_.cases[entry->second].record;
+      first.uses += problem.uses;
+      if (!workload.empty() && std::ranges::count(first.workloads(), workload) == 0)
+        first.other_workloads.push_back(workload);
       return nullptr;
     }
     if (!variant.absence.empty()) {
@@ -208,7 +217,8 @@ class Planner {
       std::set<std::string_view> seen;
       for (const ProblemInfo& problem : problems) {
         if (problem.declined[v].empty() && seen.insert(problem.text).second) {
-          one->members.push_back({problem.text, problem.operations, problem.memory[v]});
+          one->members.push_back(
+              {problem.text, problem.operations, problem.memory[v], {}, problem.bytes[v]});
         }
       }
       if (one->members.empty()) decline(one->record, "declines every edge shape");
@@ -229,18 +239,16 @@ class Planner {
         one->record.operations = problem.operations;
         one->record.bytes = problem.bytes[v];
         if (problem.memory[v] > memory_) {
-          decline(
-              one->record,
-              fmt::format(
-                  "too large for this machine: needs {:.3g} GB of memory, and {:.3g} GB are usable",
-                  problem.memory[v] / 1e9, memory_ / 1e9));
+          decline(one->record,
+                  fmt::format("{}: needs {:.3g} GB of memory, and {:.3g} GB are usable", kTooLarge,
+                              problem.memory[v] / 1e9, memory_ / 1e9));
           too_large_.emplace(fmt::format("{}: {}", source.shapes[i].origin, problem.text),
                              one->record.reason);
         } else if (!problem.declined[v].empty()) {
           decline(one->record, problem.declined[v]);
         } else {
-          one->members.push_back(
-              {problem.text, problem.operations, problem.memory[v], problem.least[v]});
+          one->members.push_back({problem.text, problem.operations, problem.memory[v],
+                                  problem.least[v], problem.bytes[v]});
         }
       }
     }
@@ -271,8 +279,32 @@ class Planner {
     }
   }
 
+  // Not where the user chose workloads that have no shape of its op, nor where nothing at all is
+  // timed, which is a mistake in the selection.
+  void mark_sweeps_to_pair() {
+    std::set<std::string> offered;
+    std::set<std::string> timed;
+    for (const Case& one : plan_.cases) {
+      if (one.is_pooled()) continue;
+      offered.insert(one.record.variant_id());
+      if (!one.members.empty()) timed.insert(one.record.variant_id());
+    }
+    for (Case& one : plan_.cases) {
+      const std::string variant = one.record.variant_id();
+      const bool is_wanted = offered.contains(variant) || plan_.selection.takes_default_workloads();
+      one.is_paired_on_edges = one.is_pooled() && !one.members.empty() && !one.record.peer &&
+                               is_wanted && !timed.empty() && !timed.contains(variant);
+    }
+  }
+
   void set_scope(const std::vector<Source>& sources) {
-    plan_.scope = {.ops = plan_.selection.ops, .variants = plan_.selection.variants};
+    const Config& config = plan_.config;
+    plan_.scope = {.ops = plan_.selection.ops,
+                   .variants = plan_.selection.variants,
+                   .left_out = left_out_,
+                   .config = config.file.empty() ? kConfigName : config.file.filename().string(),
+                   .defaults = config.workloads,
+                   .by_default = plan_.selection.takes_default_workloads()};
     for (const auto& path : plan_.selection.suites)
       plan_.scope.suites.push_back(path.filename().string());
     std::set<std::string> workloads;
@@ -287,14 +319,16 @@ class Planner {
   std::map<std::string, std::size_t> case_index_;
   std::map<std::pair<std::string, std::string>, std::size_t> order_;  // Of problems, as given.
   std::map<std::string, std::string> too_large_;
+  std::vector<std::string> left_out_;
 };
 
 }  // namespace
 
-std::vector<std::filesystem::path> suite_paths(const Plan& plan) {
-  std::vector<std::filesystem::path> paths(plan.suites.size());
-  std::ranges::transform(plan.suites, paths.begin(), &Suite::path);
-  return paths;
+std::vector<std::filesystem::path> chosen_suites(
+    const Selection& selection, const Config& config,
+    const std::vector<std::filesystem::path>& default_suites) {
+  if (!selection.suites.empty()) return selection.suites;
+  return config.suites.empty() ? default_suites : config.suites;
 }
 
 Plan make_plan(const Selection& selection, Config config,

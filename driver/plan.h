@@ -1,6 +1,7 @@
 // From a selection to the cases that it means. All bad input is found here, before anything runs.
 #pragma once
 #include <memory>
+#include <set>
 
 #include "driver/config.h"
 #include "driver/protocol.h"
@@ -12,6 +13,7 @@ namespace kg {
 struct Suite {
   std::filesystem::path path;
   Hello hello;
+  std::set<std::filesystem::path> objects;  // What it loads as it starts.
 };
 
 // In the id of a case on given tensors, before their digest.
@@ -22,6 +24,7 @@ struct Member {
   std::string text;
   double operations = 0, memory = 0;
   Work least = {};
+  double bytes = 0;  // Of its operands.
 };
 
 struct Case {
@@ -29,7 +32,8 @@ struct Case {
   VariantInfo variant;
   Record record;  // Final already if there are no members.
   std::vector<Member> members;
-  double cost = 1e-6;  // For sharding: as if its hardware were here.
+  double cost = 1e-6;               // For sharding: as if its hardware were here.
+  bool is_paired_on_edges = false;  // A sweep whose variant runs no other problem to be timed on.
 
   bool is_pooled() const { return record.problem == kEdges; }
 };
@@ -45,7 +49,10 @@ struct Plan {
   std::vector<std::string> gaps_of_whole = {};  // Of a shard's whole selection.
 };
 
-std::vector<std::filesystem::path> suite_paths(const Plan& plan);
+// Those of the selection, else those of the config, else `default_suites`.
+std::vector<std::filesystem::path> chosen_suites(
+    const Selection& selection, const Config& config,
+    const std::vector<std::filesystem::path>& default_suites);
 
 // Throws InputError. `default_suites` serve if neither the selection nor the config names any.
 Plan make_plan(const Selection& selection, Config config,

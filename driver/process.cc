@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <spawn.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -10,32 +9,10 @@
 #include <array>
 #include <system_error>
 
+#include "driver/memory_file.h"
+
 namespace kg {
 namespace {
-
-// In place of a pipe, so that neither end ever waits for the other.
-class MemoryFile {
- public:
-  explicit MemoryFile(std::string_view contents = {})
-      : file_(memfd_create("kernelgate", MFD_CLOEXEC)) {
-    if (file_ < 0 || pwrite(file_, contents.data(), contents.size(), 0) != std::ssize(contents)) {
-      throw std::system_error(errno, std::generic_category(), "cannot make a file in memory");
-    }
-  }
-  MemoryFile(const MemoryFile&) = delete;
-  MemoryFile& operator=(const MemoryFile&) = delete;
-  ~MemoryFile() { close(file_); }
-
-  int file() const { return file_; }
-  std::string contents() const {
-    std::string text(lseek(file_, 0, SEEK_END), '\0');
-    text.resize(std::max<ssize_t>(pread(file_, text.data(), text.size(), 0), 0));
-    return text;
-  }
-
- private:
-  int file_;
-};
 
 std::vector<char*> pointers_to(const std::vector<std::string>& words) {
   std::vector<char*> pointers;
@@ -62,6 +39,12 @@ std::vector<char*> environment_with(const std::vector<std::string>& added,
   return all;
 }
 
+int wait_for(pid_t pid) {
+  int status = 0;
+  waitpid(pid, &status, 0);
+  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
 }  // namespace
 
 pid_t spawn(const Launch& launch, const std::vector<int>& files) {
@@ -80,9 +63,13 @@ pid_t spawn(const Launch& launch, const std::vector<int>& files) {
   if (!launch.folder.empty()) posix_spawn_file_actions_addchdir_np(&actions, launch.folder.c_str());
   std::vector<char*> arguments = pointers_to(launch.arguments);
   arguments.push_back(nullptr);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  if (launch.own_group) posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
   pid_t pid = 0;
-  const int error = posix_spawnp(&pid, arguments[0], &actions, nullptr, arguments.data(),
+  const int error = posix_spawnp(&pid, arguments[0], &actions, &attributes, arguments.data(),
                                  environment_with(launch.environment, launch.withheld).data());
+  posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0)
     throw std::system_error(error, std::generic_category(), "cannot start " + launch.arguments[0]);
@@ -90,13 +77,16 @@ pid_t spawn(const Launch& launch, const std::vector<int>& files) {
 }
 
 Finished run_to_end(const Launch& launch, std::string_view input) {
+  // In place of pipes, so that neither end ever waits for the other.
   const MemoryFile in(input);
   const MemoryFile out;
   const MemoryFile errors;
-  int status = 0;
-  waitpid(spawn(launch, {in.file(), out.file(), errors.file()}), &status, 0);
-  return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), out.contents(),
-          errors.contents()};
+  const int code = wait_for(spawn(launch, {in.file(), out.file(), errors.file()}));
+  return {code, out.contents(), errors.contents()};
+}
+
+int run_in_view(const Launch& launch) {
+  return wait_for(spawn(launch, {-1, STDERR_FILENO, STDERR_FILENO}));
 }
 
 }  // namespace kg

@@ -13,6 +13,7 @@ struct Launch {
   std::filesystem::path folder = {};
   std::vector<std::string> environment = {};  // NAME=VALUE, beside what this process has.
   std::string withheld = {};                  // Variables that start with this are not passed on.
+  bool own_group = false;                     // It leads a process group, which its children join.
 };
 
 // The child gets `files[i]` as its descriptor i, where -1 is the null device. It does not get git's
@@ -26,5 +27,7 @@ struct Finished {
 };
 
 Finished run_to_end(const Launch& launch, std::string_view input = {});
+// Returns its code. It prints to this process's standard error.
+int run_in_view(const Launch& launch);
 
 }  // namespace kg

@@ -1,5 +1,7 @@
 // What the driver and a suite's worker say to each other: one JSON object a line, on a socket.
-// The worker opens with Hello, and answers each Request with Replies until one is `done`.
+// The worker opens with Hello, and answers each Request with Replies until one is `done`. A base
+// build speaks the protocol of its own commit, so a new key is optional and leaves the version
+// alone.
 #pragma once
 #include <string>
 #include <vector>
@@ -25,6 +27,7 @@ struct VariantInfo {
   std::string architecture, hardware;
   bool peer = false, on_host = true, prepares = false;
   Numerics numerics;
+  std::optional<Needs> needs;
 
   bool operator==(const VariantInfo&) const = default;
 };
@@ -76,11 +79,12 @@ struct Request {
   bool autotune = false;  // For a case that will be timed. It also gets its SNR.
   bool cold = false;
   int choice = 0;
+  bool only_choice = false;                   // Otherwise `check` takes every candidate.
   std::optional<Arithmetic> arithmetic = {};  // In place of what the variants declare.
   std::string dump = {};                      // Where `explain` writes tensors.
   // For `pair`.
   Index offset = 0;
-  bool restage = false;
+  bool restage = false, look_for_threads = false;
   std::string known_good = {};
   Slice slice = {};
 };
@@ -114,6 +118,7 @@ struct VariantResult {
   double subnormal_slowdown = 0, prepare_ns = 0;
   std::optional<double> snr_db = {};
   Clocks clocks = {};
+  bool own_threads = false;
 
   bool operator==(const VariantResult&) const = default;
 };
@@ -123,6 +128,7 @@ struct Reply {
   // Until done: which variant is about to run, or -1 while the harness itself works.
   int variant = -1;
   std::string probe = {};
+  int choice = 0;
   std::string error = {};
   std::string device_lost = {};  // How the variant announced last did that.
   std::vector<ProblemInfo> problems = {};
@@ -149,6 +155,7 @@ void fields(Io& io, V& variant) {
   io.optional("prepares", variant.prepares);
   io.optional("on_host", variant.on_host, true);
   io.optional("arithmetic", variant.numerics.arithmetic);
+  io.optional("needs", variant.needs);
 }
 
 template <class Io, Is<Hello> H>
@@ -179,11 +186,13 @@ void fields(Io& io, R& request) {
   io.optional("stands_alone", request.stands_alone, true);
   io.optional("autotune", request.autotune);
   io.optional("choice", request.choice);
+  io.optional("only_choice", request.only_choice);
   io.optional("arithmetic", request.arithmetic);
   io.optional("dump", request.dump);
   io.optional("cold", request.cold);
   io.optional("offset", request.offset);
   io.optional("restage", request.restage);
+  io.optional("look_for_threads", request.look_for_threads);
   io.optional("known_good", request.known_good);
   io.optional("calls", request.slice.calls);
   io.optional("warm_ups", request.slice.warm_ups);
@@ -219,6 +228,7 @@ void fields(Io& io, R& result) {
   io.optional("prepare_ns", result.prepare_ns);
   io.optional("snr_db", result.snr_db);
   io.optional("clocks", result.clocks);
+  io.optional("own_threads", result.own_threads);
   io.optional("samples_ns", result.samples_ns);
   io.optional("subnormal_slowdown", result.subnormal_slowdown);
 }
@@ -228,6 +238,7 @@ void fields(Io& io, R& reply) {
   io.optional("done", reply.done);
   io.optional("variant", reply.variant, -1);
   io.optional("probe", reply.probe);
+  io.optional("choice", reply.choice);
   io.optional("error", reply.error);
   io.optional("device_lost", reply.device_lost);
   io.optional("problems", reply.problems);

@@ -15,10 +15,13 @@ constexpr double kBlockChance = 0.0005;
 // Processor time also counts interrupts, so it is held to a wider threshold.
 constexpr double kLeastTotalSlowdown = 1.10;
 
+constexpr const char* kInProcessorTime = "in processor time, from rare slow calls or more threads";
+
 struct Rules {
   double seconds;
   std::size_t fewest;  // Pairs that even a slow kernel gets, if it needs them.
   double chance, last_chance;
+  double unsettled_seconds = 0;  // In place of `seconds`, for a case that would end unsettled.
 };
 
 class Evidence {
@@ -43,14 +46,18 @@ class Evidence {
       return change(Timing::slower, typical);
     const bool total_is_high = total.value >= total_blocks_;
     if (total_is_high && total.chance_above(blocks_) < chance / 10) {
-      return change(Timing::slower, total,
-                    "in processor time, from rare slow calls or more threads");
+      return change(Timing::slower, total, kInProcessorTime);
     }
+    if (total_is_high && is_last && total.chance_above(blocks_) < kIntervalChance)
+      return change(Timing::inconclusive, total, kInProcessorTime);
     if (total_is_high && !is_last) return change(Timing::inconclusive, typical);
-    if (typical.value <= -blocks_ && typical.chance_below(0) < kBlockChance)
+    if (typical.value <= -blocks_ &&
+        typical.chance_below(0) < (is_last ? kIntervalChance : kBlockChance))
       return change(Timing::faster, typical);
-    const bool is_same = std::abs(typical.value) < blocks_ && !total_is_high &&
-                         typical.value + typical.margin(kIntervalChance) < clears_;
+    // At the end, one that is surely no slower has been judged, even if it may be faster.
+    const bool is_near = is_last ? typical.value < blocks_ : std::abs(typical.value) < blocks_;
+    const bool is_same =
+        is_near && !total_is_high && typical.value + typical.margin(kIntervalChance) < clears_;
     return change(is_same ? Timing::same : Timing::inconclusive, typical);
   }
 
@@ -68,14 +75,19 @@ class Evidence {
 
 TimeChange decide(const NextPair& next, double threshold, const Rules& rules) {
   Evidence evidence(threshold);
+  double seconds = rules.seconds;
   while (true) {
     evidence.add(next());
     const std::size_t pairs = evidence.pairs();
     const bool is_last =
-        pairs == kLooks.back() || (pairs >= rules.fewest && evidence.seconds() >= rules.seconds);
+        pairs == kLooks.back() || (pairs >= rules.fewest && evidence.seconds() >= seconds);
     if (!is_last && std::ranges::count(kLooks, pairs) == 0) continue;
     TimeChange change = evidence.look(is_last ? rules.last_chance : rules.chance, is_last);
-    if (is_last || change.timing != Timing::inconclusive) return change;
+    if (change.timing != Timing::inconclusive) return change;
+    if (!is_last) continue;
+    const bool has_time = pairs < kLooks.back() && evidence.seconds() < rules.unsettled_seconds;
+    if (!has_time || !is_unsettled(change, threshold)) return change;
+    seconds = rules.unsettled_seconds;
   }
 }
 
@@ -88,7 +100,11 @@ TimeChange screen(const NextPair& next, double threshold) {
 TimeChange confirm(const NextPair& next, double threshold, std::size_t suspects) {
   const double chance = kBlockChance / static_cast<double>(suspects);
   return decide(next, threshold,
-                {.seconds = 3, .fewest = 45, .chance = chance, .last_chance = chance});
+                {.seconds = 3,
+                 .fewest = 45,
+                 .chance = chance,
+                 .last_chance = chance,
+                 .unsettled_seconds = 30});
 }
 
 }  // namespace kg

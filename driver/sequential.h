@@ -3,7 +3,7 @@
 #pragma once
 #include <functional>
 
-#include "kernels/record.h"
+#include "results/threshold.h"
 
 namespace kg {
 
@@ -16,13 +16,16 @@ struct Pair {
 
 using NextPair = std::function<Pair()>;
 
-inline constexpr double kDefaultSlowdown = 1.03, kStrictSlowdown = 1.01;
-
-// A quick look. `slower` only marks a suspect, for `confirm`. `threshold` is the ratio from which a
-// slowdown blocks.
+// A quick look. `threshold` is the ratio from which a slowdown blocks.
 TimeChange screen(const NextPair& next, double threshold);
 
-// On new pairs. The chance of a false block is shared among the suite's `suspects`.
+// Whether a screened case would not pass, and so needs `confirm`.
+inline bool is_suspect(const TimeChange& screened, double threshold) {
+  return screened.timing == Timing::slower || is_unsettled(screened, threshold);
+}
+
+// On new pairs, and for longer while it is unsettled. The chance of a false block is shared among
+// the suite's `suspects`.
 TimeChange confirm(const NextPair& next, double threshold, std::size_t suspects);
 
 }  // namespace kg

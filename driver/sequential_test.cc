@@ -23,8 +23,7 @@ int blocks_in(int trials, double ratio, double noise, double threshold, double t
   int blocks = 0;
   for (int i = 0; i < trials; ++i) {
     const bool blocked =
-        screen(noisy(ratio, noise, 2 * Index{i}, total_ratio), threshold).timing ==
-            Timing::slower &&
+        is_suspect(screen(noisy(ratio, noise, 2 * Index{i}, total_ratio), threshold), threshold) &&
         confirm(noisy(ratio, noise, 2 * Index{i} + 1, total_ratio), threshold, 1).timing ==
             Timing::slower;
     blocks += blocked ? 1 : 0;
@@ -37,7 +36,7 @@ bool blocks_unchanged_suite(Index suite, double noise, double threshold) {
   std::vector<NextPair> suspects;
   for (Index i = 0; i < kCases; ++i) {
     const Index seed = 2 * (suite * kCases + i);
-    if (screen(noisy(1, noise, seed), threshold).timing == Timing::slower)
+    if (is_suspect(screen(noisy(1, noise, seed), threshold), threshold))
       suspects.push_back(noisy(1, noise, seed + 1));
   }
   return std::ranges::any_of(suspects, [&](const NextPair& next) {
@@ -54,6 +53,22 @@ TEST(Sequential, NoiseAloneBlocksAtMostOneSuiteInAHundred) {
       EXPECT_LE(blocks, 5) << noise << " " << threshold;
     }
   }
+}
+
+TEST(Sequential, AnUnsettledCaseGetsEveryPair) {
+  const auto pairs_for = [](double ratio) {
+    double sign = 1;
+    return confirm([&] { return Pair{std::log(ratio) + 0.2 * (sign = -sign), 0, 0.1}; },
+                   kDefaultSlowdown, 1)
+        .pairs;
+  };
+  EXPECT_EQ(pairs_for(1.04), 150);
+  EXPECT_EQ(pairs_for(1), 45);
+}
+
+TEST(Sequential, ANoisySpeedUpIsJudged) {
+  for (Index seed = 0; seed < 100; ++seed)
+    EXPECT_NE(screen(noisy(0.92, 0.05, seed), kDefaultSlowdown).timing, Timing::inconclusive);
 }
 
 TEST(Sequential, BlocksFromTheThresholdUp) {

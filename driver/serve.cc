@@ -40,6 +40,7 @@ Hello introduce(const std::string& build) {
     info.peer = variant.peer;
     info.prepares = variant.prepares;
     info.numerics = variant.numerics;
+    info.needs = variant.needs;
     if (!info.absence.empty()) continue;
     const Device& device = variant.target.device();
     if (!hardware.contains(&device)) hardware[&device] = device.hardware();
@@ -162,7 +163,7 @@ class Server {
     if (request.verb == Verb::time) return {.results = {time(*problem, candidate, options)}};
     if (request.verb == Verb::tune)
       return {.results = {tune(*problem, variants.front(), options, 0)}};
-    announce(0, "");
+    announce(0, "", request.choice);
     if (request.verb >= Verb::apply)
       return {.results = {apply_layer(*problem, candidate, options, request.verb)}};
     if (request.verb == Verb::explain)
@@ -182,15 +183,17 @@ class Server {
     return reply;
   }
 
-  void announce(int variant, const std::string& probe) {
-    channel_.send(to_json(Reply{.variant = variant, .probe = probe}));
+  void announce(int variant, const std::string& probe, int choice) {
+    channel_.send(to_json(Reply{.variant = variant, .probe = probe, .choice = choice}));
   }
 
   VariantResult tune(const Problem& problem, const AnyVariant& variant, const CheckOptions& options,
                      int index) {
     Tuning tuning;
-    const auto thrown = failure_from(
-        [&] { tuning = autotune(variant, problem, options, [&] { announce(index, ""); }); });
+    const auto thrown = failure_from([&] {
+      tuning =
+          autotune(variant, problem, options, [&](int choice) { announce(index, "", choice); });
+    });
     return {.failures = thrown ? std::vector{*thrown} : std::vector<Failure>{},
             .choice = tuning.choice,
             .candidates = tuning.candidates};
@@ -215,10 +218,13 @@ class Server {
                        static_cast<std::uint64_t>(request.seed),
                        kWorkerArena,
                        request.offset,
-                       request.restage});
+                       request.restage,
+                       request.look_for_threads});
     sliced.serve(
         [&] {
-          return next_slice({.results = {{.prepare_ns = sliced.prepare_seconds() * 1e9}},
+          return next_slice({.results = {{.candidates = sliced.candidates(),
+                                          .prepare_ns = sliced.prepare_seconds() * 1e9,
+                                          .own_threads = sliced.own_threads()}},
                              .image = to_hex(sliced.image()),
                              .time = {sliced.rough_seconds()}});
         },
@@ -233,27 +239,36 @@ class Server {
                                        const CheckOptions& options, const Request& request) {
     std::vector<Candidate> candidates;
     std::vector<VariantResult> results(variants.size());
+    const bool tunes = request.autotune && !request.only_choice;
     for (int i = 0; i < std::ssize(variants); ++i) {
+      // A peer has no drift to follow, so on a timed problem only its fastest candidate counts.
+      const bool tunes_first = tunes && variants[i].peer;
       results[i].choice = request.choice;
-      if (request.autotune && variants[i].prepares)
-        results[i] = tune(problem, variants[i], options, i);
-      candidates.push_back({&variants[i], results[i].choice});
+      if (tunes_first) results[i] = tune(problem, variants[i], options, i);
+      const bool every_choice =
+          !request.only_choice && !tunes_first && variants[i].checks_every_candidate;
+      candidates.push_back({&variants[i], results[i].choice, every_choice});
     }
     const auto checked =
-        check(problem, candidates, options,
-              [this](int variant, const std::string& probe) { announce(variant, probe); });
+        check(problem, candidates, options, std::bind_front(&Server::announce, this));
     std::optional<NoiseMeter> meter;
-    for (std::size_t i = 0; i < checked.size(); ++i) {
-      results[i].figures = checked[i].figures;
-      results[i].outputs = to_hex(checked[i].outputs);
-      if (!checked[i].failures.empty()) results[i].failures = checked[i].failures;
-      if (!request.autotune || !results[i].failures.empty() || !NoiseMeter::can_afford(problem))
+    for (int i = 0; i < std::ssize(checked); ++i) {
+      VariantResult& result = results[i];
+      const bool has_a_choice = candidates[i].every_choice && checked[i].choices > 1;
+      if (tunes && has_a_choice && checked[i].failures.empty())
+        result = tune(problem, variants[i], options, i);
+      result.candidates = checked[i].choices;
+      result.figures = checked[i].figures;
+      result.outputs = to_hex(checked[i].outputs);
+      if (!checked[i].failures.empty()) result.failures = checked[i].failures;
+      if (!request.autotune || !result.failures.empty() || !NoiseMeter::can_afford(problem))
         continue;
-      announce(-1, "");
+      announce(-1, "", 0);
       if (!meter) meter.emplace(problem, options);
-      announce(static_cast<int>(i), "");
-      const auto thrown = failure_from([&] { results[i].snr_db = meter->snr_db(candidates[i]); });
-      if (thrown) results[i].failures.push_back(*thrown);
+      announce(i, "", result.choice);
+      const auto thrown =
+          failure_from([&] { result.snr_db = meter->snr_db({&variants[i], result.choice}); });
+      if (thrown) result.failures.push_back(*thrown);
     }
     return results;
   }
@@ -267,12 +282,13 @@ class Server {
       timed_ = Timed{key, variant.numerics, timing_trial(variant, problem, options.seed)};
     }
     const Trial& trial = timed_->trial;
-    announce(0, trial.probe.name);
+    announce(0, trial.probe.name, candidate.choice);
     VariantResult result;
     const auto thrown = failure_from([&] {
       TimedCase timed(problem, candidate, trial, options);
       result.prepare_ns = timed.prepare_seconds() * 1e9;
       result.samples_ns = timed.sample();
+      result.own_threads = timed.own_threads();
       result.clocks = timed.clocks();
       result.failures = timed.failures();
       // A slowdown of a hundred times is not rare, so only quick kernels are tried.
@@ -282,6 +298,7 @@ class Server {
       }
     });
     if (thrown) result.failures.push_back(*thrown);
+    for (Failure& failure : result.failures) failure.candidate = candidate.choice;
     return result;
   }
 
@@ -316,7 +333,9 @@ std::unique_ptr<Problem> problem_with(const Op& op, const std::string& text,
     const std::size_t equals = tensor.find('=');
     if (equals == std::string::npos)
       throw InputError(fmt::format("--tensor reads NAME=FILE.npy, not '{}'", tensor));
-    if (!arrays.emplace(lower_case(tensor.substr(0, equals)), read_npy(tensor.substr(equals + 1)))
+    if (!arrays
+             .emplace(lower_case(tensor.substr(0, equals)),
+                      read_npy(tensor.substr(equals + 1), false))
              .second) {
       throw InputError(fmt::format("--tensor gives {} twice", tensor.substr(0, equals)));
     }

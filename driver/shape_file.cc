@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "driver/benchdnn_options.h"
 #include "kernels/descriptor.h"
 #include "kernels/error.h"
 #include "results/file.h"
@@ -63,64 +64,10 @@ std::vector<Token> tokens_of(std::string_view text) {
   return tokens;
 }
 
-bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::ranges::find(words, word) != words.end();
-}
-
-// Whether an option leaves the mathematics of the problems as their descriptors give it.
-bool is_harmless(std::string_view name, std::string_view value) {
-  const auto all_values = [&](std::initializer_list<std::string_view> allowed) {
-    return std::ranges::all_of(split(value, ','),
-                               [&](auto one) { return is_one_of(one, allowed); });
-  };
-  if (name == "dir") return all_values({"fwd_b", "fwd_d", "fwd_i"});
-  if (name == "alg") return all_values({"direct", "wino", "auto"});
-  if (name == "attr-post-ops" || name == "attr-dropout") return value.empty();
-  return name.ends_with("tag") || name.ends_with("dt") || name.ends_with("impl") ||
-         is_one_of(name, {"cfg",
-                          "engine",
-                          "mode",
-                          "mode-modifier",
-                          "inplace",
-                          "strides",
-                          "verbose",
-                          "bia_mask",
-                          "runtime_dims_masks",
-                          "attr-scales",
-                          "attr-zero-points",
-                          "attr-fpmath",
-                          "attr-acc-mode",
-                          "attr-scratchpad",
-                          "attr-deterministic",
-                          "attr-rounding-mode",
-                          "allow-enum-tags-only",
-                          "canonical",
-                          "fast-ref",
-                          "max-ms-per-prb",
-                          "fix-times-per-prb",
-                          "perf-template",
-                          "cold-cache",
-                          "cpu-isa-hints",
-                          "ctx-init",
-                          "ctx-exe",
-                          "memory-kind",
-                          "match",
-                          "conv",
-                          "deconv",
-                          "matmul",
-                          "pool",
-                          "softmax",
-                          "lnorm"});
-}
-
-std::string_view pooling_attribute(std::string_view algorithm) {
-  if (is_one_of(algorithm, {"max", "pooling_max"})) return ",max";
-  if (is_one_of(algorithm, {"avg_np", "pooling_avg_exclude_padding"})) return ",avg";
-  return is_one_of(algorithm, {"avg_p", "pooling_avg_include_padding"}) ? ",avg_pad" : "";
-}
-
 class Reader {
  public:
+  explicit Reader(std::string_view op) : options_(op) {}
+
   void read(std::string_view text, const std::filesystem::path& path) {
     std::error_code is_a_pipe;
     open_.push_back(std::filesystem::weakly_canonical(path, is_a_pipe));
@@ -128,11 +75,8 @@ class Reader {
       const std::string origin = fmt::format("{}:{}", path.string(), token.line);
       if (token.text.starts_with("--")) {
         read_option(std::string_view(token.text).substr(2), path, origin);
-      } else if (list.shapes.size() < kMostShapes) {
-        list.shapes.push_back(
-            {pooling_.empty() ? token.text : with_attribute(token.text, pooling_), batch_, origin});
       } else {
-        throw InputError(fmt::format("{}: more than {} shapes", origin, kMostShapes));
+        add_shapes(token.text, origin);
       }
     }
     open_.pop_back();
@@ -141,6 +85,14 @@ class Reader {
   ShapeList list;
 
  private:
+  void add_shapes(const std::string& descriptor, const std::string& origin) {
+    for (ShapeLine& shape : options_.shapes_for(descriptor, origin, list.notes)) {
+      if (list.shapes.size() >= kMostShapes)
+        throw InputError(fmt::format("{}: more than {} shapes", origin, kMostShapes));
+      list.shapes.push_back(std::move(shape));
+    }
+  }
+
   void read_option(std::string_view option, const std::filesystem::path& path,
                    const std::string& origin) {
     const std::size_t equals = std::min(option.find('='), option.size());
@@ -149,16 +101,9 @@ class Reader {
     if (value.size() > 1 && value.front() == '"' && value.back() == '"')
       value = value.substr(1, value.size() - 2);
 
-    if (name == "batch") {
-      include(path.parent_path() / value, origin);
-    } else if (name == "mb") {
-      batch_ = parse_integer(value, origin + ": --mb", 0);
-    } else if (name == "reset") {
-      batch_ = 0;
-      pooling_ = "";
-    } else if (name == "alg" && !pooling_attribute(lower_case(value)).empty()) {
-      pooling_ = pooling_attribute(lower_case(value));
-    } else if (is_harmless(name, lower_case(value))) {
+    if (name == "batch") return include(path.parent_path() / value, origin);
+    if (options_.set(name, lower_case(value), origin)) return;
+    if (is_harmless_option(name, lower_case(value))) {
       list.ignored_options.insert("--" + name);
     } else {
       throw InputError(
@@ -187,22 +132,22 @@ class Reader {
   }
 
   std::vector<std::filesystem::path> open_;
-  Index batch_ = 0;
-  std::string_view pooling_;
+  BenchdnnOptions options_;
   int includes_ = 0;
   std::uintmax_t included_bytes_ = 0;
 };
 
 }  // namespace
 
-ShapeList read_shape_text(std::string_view text, const std::filesystem::path& path) {
-  Reader reader;
+ShapeList read_shape_text(std::string_view text, const std::filesystem::path& path,
+                          std::string_view op) {
+  Reader reader(op);
   reader.read(text, path);
   return std::move(reader.list);
 }
 
-ShapeList read_shape_file(const std::filesystem::path& path) {
-  return read_shape_text(read_text(path, kLargestFile), path);
+ShapeList read_shape_file(const std::filesystem::path& path, std::string_view op) {
+  return read_shape_text(read_text(path, kLargestFile), path, op);
 }
 
 }  // namespace kg

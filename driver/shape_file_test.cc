@@ -3,6 +3,10 @@
 #include <gmock/gmock.h>
 
 #include "kernels/error.h"
+#include "kernels/ops/conv.h"
+#include "kernels/ops/matmul.h"
+#include "kernels/ops/pool.h"
+#include "kernels/ops/row_ops.h"
 #include "results/scratch_folder.h"
 
 namespace kg {
@@ -68,6 +72,67 @@ TEST(ShapeFile, ThePoolingAlgorithmBecomesAnAttribute) {
   EXPECT_EQ(shapes.at(0).text, "ic1ih4kh2,avg_n\"a*2\"");
   EXPECT_EQ(shapes.at(1).text, "ic1ih4kh2,avg_pad_");
   EXPECT_EQ(shapes.at(2).text, "ic1ih4kh2");
+}
+
+std::vector<std::string> problems_in(const Op& op, const char* text) {
+  std::vector<std::string> problems;
+  for (const ShapeLine& shape : read_shape_text(text, "f", op.name).shapes)
+    problems.push_back(parse_problem(op, shape.text, shape.batch)->text());
+  return problems;
+}
+
+TEST(ShapeFile, SoftmaxIsAlongAxisOneUnlessTheFileSaysOtherwise) {
+  EXPECT_THAT(
+      problems_in(Softmax::op(),
+                  "96x1000 2x19x8x4_n\"a\" 2x19x8,axis=2 --axis=-1 2x19x8 --axis=0,1 --mb=5 2x3"),
+      ElementsAre("96x1000", "64x19", "38x8", "38x8", "3x5", "5x3"));
+  EXPECT_THAT(read_shape_text("2x19x8", "f", "softmax").notes,
+              ElementsAre(testing::HasSubstr("--axis=-1")));
+  EXPECT_EQ(parse_problem(Softmax::op(), "2x19x8")->text(), "38x8");
+  EXPECT_THROW(problems_in(Softmax::op(), "--alg=LOGSOFTMAX 2x3"), InputError);
+  EXPECT_THROW(problems_in(Softmax::op(), "--axis=2 2x3"), InputError);
+}
+
+TEST(ShapeFile, FwdBAndABiasTypeMeanABias) {
+  EXPECT_THAT(problems_in(Conv::op(), "--dir=FWD_B ic1oc1iw3kw1 --dir=FWD_I ic1oc1iw4kw1"),
+              ElementsAre("mb2ic1oc1_iw3ow3kw1pw0,bias", "mb2ic1oc1_iw4ow4kw1pw0"));
+  EXPECT_THAT(
+      problems_in(
+          MatMul::op(),
+          "--bia-dt=undef,f32 1x2:2x3 --bia_mask=2 --bia-dt=f32 1x2:2x4,bias --reset 1x2:2x5"),
+      ElementsAre("1x2:2x3", "1x2:2x3,bias", "1x2:2x4,bias", "1x2:2x5"));
+  EXPECT_THROW(problems_in(MatMul::op(), "--bia-dt=f32 --bia_mask=1 1x2:2x3"), InputError);
+}
+
+TEST(ShapeFile, AnInnerProductIsAMatmul) {
+  EXPECT_THAT(
+      problems_in(
+          MatMul::op(),
+          "--ip ic768oc3n\"a\" mb4ic2ih3oc5 mb4ic2id2ih3iw4oc5 --mb=7 --dir=FWD_B mb4ic2iw3oc5"),
+      ElementsAre("2x768:768x3", "4x18:18x5", "4x48:48x5", "7x6:6x5,bias"));
+  EXPECT_THROW(problems_in(MatMul::op(), "ic2ih3kh3oc5"), InputError);
+}
+
+TEST(ShapeFile, ListsOfBatchesAndAMatmulsThirdShapeAreReadAndAnotherDriverIsNot) {
+  EXPECT_THAT(problems_in(MatMul::op(), "--matmul 4x5:5x6:4x6 --mb=0,3 mb4ic2oc5"),
+              ElementsAre("4x5:5x6", "4x2:2x5", "3x2:2x5"));
+  EXPECT_THROW(problems_in(MatMul::op(), "4x5:5x6:4x7"), InputError);
+  EXPECT_THROW(problems_in(Conv::op(), "--deconv ic1oc1iw3kw1"), InputError);
+}
+
+TEST(ShapeFile, PoolingIsReadAsBenchdnnReadsIt) {
+  EXPECT_THAT(
+      problems_in(Pool::op(),
+                  "ic8_ih9kh3_dh2dw2 ic5_iw11kw11_ih1kh1_iw15kw15 --alg=max,avg_np ic1iw2kw2"),
+      ElementsAre("mb2ic8_ih9oh3kh3dh2ph0", "mb2ic5_ih1oh1kh1ph0_iw15ow1kw15pw0",
+                  "mb2ic1_iw2ow1kw2pw0", "mb2ic1_iw2ow1kw2pw0,avg"));
+  EXPECT_THROW(problems_in(Pool::op(), "ic8_ih9kh3_dh2dw1"), InputError);
+}
+
+TEST(ShapeFile, AnAttributeMayFollowANameWithoutQuotes) {
+  EXPECT_THAT(problems_in(MatMul::op(), "4x4:4x4_nfoo,relu --dir=FWD_B 4x4:4x4nfoo*2,relu"),
+              ElementsAre("4x4:4x4,relu", "4x4:4x4,bias,relu"));
+  EXPECT_EQ(Descriptor("4x4:4x4_nFoo*2,relu").name(), "Foo");
 }
 
 }  // namespace

@@ -7,16 +7,18 @@
 #include "kernels/descriptor.h"
 #include "kernels/error.h"
 #include "kernels/record.h"
+#include "results/scope.h"
 
 namespace kg {
 namespace {
 
-std::vector<ShapeLine> shapes_in(const std::filesystem::path& path,
+std::vector<ShapeLine> shapes_in(const std::filesystem::path& path, const std::string& op,
                                  std::vector<std::string>& notes) {
-  ShapeList list = read_shape_file(path);
+  ShapeList list = read_shape_file(path, op);
+  for (const std::string& note : list.notes) notes.push_back(path.string() + ": " + note);
   if (list.shapes.empty()) notes.push_back(path.string() + " holds no shape");
   if (!list.ignored_options.empty()) {
-    notes.push_back(fmt::format("{}: ignored {}, since variants and descriptors decide that",
+    notes.push_back(fmt::format("{}: ignored {}, which choose types, layouts or how benchdnn runs",
                                 path.string(), fmt::join(list.ignored_options, ", ")));
   }
   return std::move(list.shapes);
@@ -30,13 +32,15 @@ void add_workload(const std::string& name, const Config& config, std::vector<Sou
   for (const WorkloadFile& file : workload_files()) {
     names.insert(file.workload);
     if (file.workload != name) continue;
-    sources.push_back({name, std::string(file.op),
-                       read_shape_text(file.text, fmt::format("{}/{}.txt", name, file.op)).shapes});
+    sources.push_back(
+        {name, std::string(file.op),
+         read_shape_text(file.text, fmt::format("{}/{}.txt", name, file.op), file.op).shapes});
   }
   for (const WorkloadPart& part : config.workload_parts) {
     names.insert(part.workload);
     if (part.workload != name) continue;
-    sources.push_back({name, part.op, part.file.empty() ? part.shapes : shapes_in(part.file, notes),
+    sources.push_back({name, part.op,
+                       part.file.empty() ? part.shapes : shapes_in(part.file, part.op, notes),
                        part.origin});
   }
   if (!names.contains(name)) {
@@ -59,16 +63,26 @@ std::vector<Source> sources_of(const Selection& selection, const Config& config,
        !selection.workloads.empty() || !selection.layers.empty())) {
     throw InputError("--tensor needs one --op and one --shape, and no other shapes");
   }
+  if (!selection.tensors.empty() && selection.ops.front() == "softmax" &&
+      Descriptor(selection.shapes.front()).take_value("axis")) {
+    throw InputError(
+        "--tensor takes softmax along the last axis: move it there in the array, and leave out "
+        "axis=");
+  }
   std::vector<std::string> workloads = selection.workloads;
-  if (workloads.empty() && !has_shapes && selection.layers.empty()) workloads = config.workloads;
+  if (selection.takes_default_workloads()) workloads = config.workloads;
 
   std::vector<Source> sources;
   for (const std::string& name : workloads) add_workload(lower_case(name), config, sources, notes);
-  for (const ModelLayer& layer : selection.layers)
-    sources.push_back({layer.workload, layer.op, {{layer.shape, 0, layer.origin}}});
+  for (const ModelLayer& layer : selection.layers) {
+    sources.push_back({file_workload("layers", layer.model, config.folder()) + layer.dims,
+                       layer.op,
+                       {{layer.shape, 0, layer.origin}}});
+  }
   for (const auto& path : selection.shape_files) {
+    const std::string& op = selection.ops.front();
     sources.push_back(
-        {"file:" + path.filename().string(), selection.ops.front(), shapes_in(path, notes)});
+        {file_workload("file", path, config.folder()), op, shapes_in(path, op, notes)});
   }
   for (const std::string& text : selection.shapes) {
     sources.push_back({"", selection.ops.front(), {{text, 0, "--shape"}}});

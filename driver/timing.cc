@@ -6,6 +6,7 @@
 #include <set>
 
 #include "driver/failures.h"
+#include "driver/host.h"
 #include "driver/lane.h"
 #include "driver/progress.h"
 #include "results/statistics.h"
@@ -39,6 +40,16 @@ void note_throttling(Run& run) {
                                   count, fmt::join(causes, ", ")));
 }
 
+void note_own_threads(Run& run) {
+  std::set<std::string> variants;
+  for (const Record& record : run.records) {
+    if (record.own_threads) variants.insert(record.variant_id());
+  }
+  if (variants.empty()) return;
+  run.notes.push_back(fmt::format("timed on all {} usable core(s), for threads of their own: {}",
+                                  usable_cores(), fmt::join(variants, ", ")));
+}
+
 // The format that its multiplications take.
 Format operand_format(const Record& record) {
   if (record.precision == "int8") return s8;
@@ -50,10 +61,10 @@ Format operand_format(const Record& record) {
 void place_under_ceilings(const Plan& plan, const Case& one, Ceilings& ceilings, Record& record,
                           Run& run) {
   const Selection& selection = plan.selection;
-  const double peak = ceilings.operations(operand_format(record)) * selection.threads / 1e9;
+  const int threads = record.own_threads ? usable_cores() : selection.threads;
+  const double peak = ceilings.operations(operand_format(record)) * threads / 1e9;
   const double bandwidth =
-      ceilings.bandwidth(selection.cold ? HUGE_VAL : record.bytes / selection.threads) *
-      selection.threads / 1e9;
+      ceilings.bandwidth(selection.cold ? HUGE_VAL : record.bytes / threads) * threads / 1e9;
   const auto floor = [&](double operations, double bytes) {
     return std::max(peak > 0 ? operations / peak : 0, bytes / bandwidth);
   };
@@ -61,8 +72,8 @@ void place_under_ceilings(const Plan& plan, const Case& one, Ceilings& ceilings,
   if (peak > 0) record.roofline_ns = rounded(floor(least.operations, record.bytes), 4);
   // An output can stay in cache, wherever the inputs come from.
   const double fastest =
-      std::max(floor(least.operations, 0), least.bytes * 1e9 / selection.threads /
-                                               ceilings.bandwidth(least.bytes / selection.threads));
+      std::max(floor(least.operations, 0),
+               least.bytes * 1e9 / threads / ceilings.bandwidth(least.bytes / threads));
   const double time = record.time_ns.value_or(0);
   if (time * kBeyondCeiling >= fastest) return;
   run.notes.push_back(
@@ -106,6 +117,7 @@ void time_alone(const Plan& plan, Run& run) {
     if (record.status != Status::ok) continue;
     set_time(record, result.samples_ns, result.prepare_ns);
     record.clocks = result.clocks;
+    record.own_threads = result.own_threads;
     record.subnormal_slowdown = rounded(result.subnormal_slowdown, 3);
   }
 }
@@ -113,13 +125,14 @@ void time_alone(const Plan& plan, Run& run) {
 void review_times(const Plan& plan, Run& run) {
   Ceilings ceilings;
   for (std::size_t i = 0; i < plan.cases.size(); ++i) {
-    if (run.records[i].time_ns && plan.cases[i].variant.on_host) {
+    if (run.records[i].time_ns && plan.cases[i].variant.on_host && !plan.cases[i].is_pooled()) {
       place_under_ceilings(plan, plan.cases[i], ceilings, run.records[i], run);
     }
   }
   run.machine.ceilings = measured(ceilings, plan.selection.threads);
   note_subnormal_slowdown(run);
   note_throttling(run);
+  note_own_threads(run);
   if (!plan.selection.no_timing)
     std::ranges::move(build_warnings(plan), std::back_inserter(run.notes));
 }

@@ -1,5 +1,6 @@
 #include "driver/worker.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -38,21 +39,38 @@ Failure death(int status) {
               signal, signal == SIGSEGV ? ": an access out of bounds or misaligned" : "")};
 }
 
+// Has the system kill a process group when the other end of this pipe closes. That happens however
+// the driver ends, and reaches stopped processes too.
+void kill_on_hang_up(int read_end, pid_t group) {
+  fcntl(read_end, F_SETOWN, -group);
+  fcntl(read_end, F_SETSIG, SIGKILL);
+  fcntl(read_end, F_SETFL, O_ASYNC);
+}
+
 }  // namespace
 
-Worker::Worker(std::filesystem::path suite, int arena) : suite_(std::move(suite)) {
+Worker::Worker(std::filesystem::path suite, const Surroundings& surroundings, int arena)
+    : suite_(std::move(suite)) {
   std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+  std::array<int, 2> pipe{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0 ||
+      pipe2(pipe.data(), O_CLOEXEC) != 0) {
     throw std::system_error(errno, std::generic_category(), "cannot make a socket for a worker");
   }
   channel_ = std::make_unique<Channel>(ends[0]);
   const Channel childs_end(ends[1]);
+  lifeline_ = std::make_unique<Channel>(pipe[1]);
+  const Channel childs_lifeline(pipe[0]);
 
   try {
     // Google Benchmark reads every flag from the environment too, and some would drop our samples.
     pid_ = spawn({.arguments = {std::filesystem::absolute(suite_).string(), kWorkerFlag},
-                  .withheld = "BENCHMARK_"},
-                 {-1, STDERR_FILENO, STDERR_FILENO, ends[1], arena});
+                  .folder = surroundings.folder,
+                  .environment = surroundings.environment,
+                  .withheld = "BENCHMARK_",
+                  .own_group = true},
+                 {-1, STDERR_FILENO, STDERR_FILENO, ends[1], arena, pipe[0]});
+    kill_on_hang_up(pipe[0], pid_);
   } catch (const std::system_error& error) {
     throw InputError(
         fmt::format("{}: cannot start this suite: {}", suite_.string(), error.code().message()));
@@ -61,12 +79,35 @@ Worker::Worker(std::filesystem::path suite, int arena) : suite_(std::move(suite)
 
 Worker::~Worker() { stop(); }
 
+void Worker::signal_all(int signal) const {
+  if (pid_ == 0) return;
+  kill(-pid_, signal);
+  kill(pid_, signal);  // In case it has left its group.
+}
+
 int Worker::stop() {
   int status = 0;
   if (pid_ == 0) return status;
-  kill(pid_, SIGKILL);
+  signal_all(SIGKILL);
   waitpid(std::exchange(pid_, 0), &status, 0);
   return status;
+}
+
+bool Worker::has_exited() const {
+  siginfo_t exited{};
+  return waitid(P_PID, pid_, &exited, WEXITED | WNOHANG | WNOWAIT) == 0 && exited.si_pid != 0;
+}
+
+std::set<std::filesystem::path> Worker::loaded_objects() const {
+  std::set<std::filesystem::path> objects;
+  std::ifstream maps(fmt::format("/proc/{}/maps", pid_));
+  // Each line reads "RANGE r-xp OFFSET DEVICE INODE PATH".
+  for (std::string line; std::getline(maps, line);) {
+    const std::size_t path = line.find('/');
+    if (path != std::string::npos && line.at(line.find(' ') + 3) == 'x')
+      objects.insert(line.substr(path));
+  }
+  return objects;
 }
 
 std::variant<std::string, Failure> Worker::next_line(const WorkerLimits& limits) {
@@ -75,6 +116,11 @@ std::variant<std::string, Failure> Worker::next_line(const WorkerLimits& limits)
   for (Index waited = 0; waited < milliseconds; waited += kPollMilliseconds) {
     if (auto line = channel_->receive(kPollMilliseconds)) return std::move(*line);
     if (channel_->closed()) return death(stop());
+    // A child of the kernel can hold the socket open after the worker has gone.
+    if (has_exited()) {
+      if (auto last = channel_->receive(0)) return std::move(*last);
+      return death(stop());
+    }
     if (limits.bytes > 0 && resident_bytes(pid_) > limits.bytes) {
       stop();
       return Failure{
@@ -116,11 +162,16 @@ std::variant<Reply, Loss> Worker::ask(const Request& request, const WorkerLimits
     auto line = next_line(limits);
     if (auto* failure = std::get_if<Failure>(&line)) {
       failure->probe = reply.probe;
+      failure->candidate = reply.choice;
       return Loss{*failure, reply.variant};
     }
     auto next = from_json<Reply>(std::move(std::get<std::string>(line)), suite_.string());
     if (!next.device_lost.empty())
-      return Loss{{FailureKind::crash, reply.probe, next.device_lost}, reply.variant};
+      return Loss{{.kind = FailureKind::crash,
+                   .probe = reply.probe,
+                   .message = next.device_lost,
+                   .candidate = reply.choice},
+                  reply.variant};
     reply = std::move(next);
   }
   if (!reply.error.empty()) {
@@ -130,11 +181,11 @@ std::variant<Reply, Loss> Worker::ask(const Request& request, const WorkerLimits
 }
 
 std::variant<Reply, Loss> Worker::take_turn(const Request& request, const WorkerLimits& limits) {
-  kill(pid_, SIGCONT);
+  signal_all(SIGCONT);
   auto answer = ask(request, limits);
   if (std::holds_alternative<Reply>(answer)) {
     siginfo_t stopped{};
-    kill(pid_, SIGSTOP);
+    signal_all(SIGSTOP);
     waitid(P_PID, pid_, &stopped, WSTOPPED | WEXITED | WNOWAIT);
   }
   return answer;

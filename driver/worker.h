@@ -4,10 +4,12 @@
 
 #include <filesystem>
 #include <memory>
+#include <set>
 #include <variant>
 
 #include "driver/channel.h"
 #include "driver/protocol.h"
+#include "driver/selection.h"
 #include "kernels/error.h"
 
 namespace kg {
@@ -29,11 +31,11 @@ class LibraryMissing : public InputError {
   using InputError::InputError;
 };
 
-// It dies with the thread that started it.
+// It dies with the thread that started it, and any processes that its kernels start die with it.
 class Worker {
  public:
   // Returns at once, so that several suites can load together. Throws InputError.
-  explicit Worker(std::filesystem::path suite, int arena = -1);
+  Worker(std::filesystem::path suite, const Surroundings& surroundings, int arena = -1);
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
   ~Worker();
@@ -47,13 +49,19 @@ class Worker {
   // For requests that run no kernel, where a loss is an error.
   Reply ask(const Request& request);
 
+  pid_t pid() const { return pid_; }
+  // The program and the shared libraries that it has loaded so far, by their real paths.
+  std::set<std::filesystem::path> loaded_objects() const;
+
  private:
+  bool has_exited() const;
+  void signal_all(int signal) const;
   std::variant<std::string, Failure> next_line(const WorkerLimits& limits);
   int stop();
 
   std::filesystem::path suite_;
   pid_t pid_ = 0;
-  std::unique_ptr<Channel> channel_;
+  std::unique_ptr<Channel> channel_, lifeline_;
   std::optional<Hello> hello_;
 };
 

@@ -12,23 +12,49 @@ class BuildFailed : public InputError {
   using InputError::InputError;
 };
 
-// It stays for the next use, so a build is incremental. One process holds it at a time.
+struct Build {
+  std::vector<std::filesystem::path> suites;
+  std::optional<Config> config = {};  // The commit's own, if it has one that can be read.
+  bool used_heads_command = false;    // It has no `build` of its own.
+};
+
+// It stays for the next use. One process holds it at a time.
 class Worktree {
  public:
-  // `suites` are those of the checkout. Throws InputError if they cannot be built elsewhere.
-  Worktree(const std::string& name, const Config& config,
-           const std::vector<std::filesystem::path>& suites);
+  // Throws InputError if the head's suites are not ones that a commit builds.
+  Worktree(const std::string& name, const Selection& selection, Config config);
 
-  // The suites that the commit's build makes, which are valid until the next call.
-  std::vector<std::filesystem::path> build(const std::string& commit);
+  // Runs the commit's own `build` in a fresh checkout of it, unless that was the last to be built.
+  // No build system can be trusted to notice all that differs from another commit. The result is
+  // valid until the next call.
+  Build build(const std::string& commit);
+
+  const std::filesystem::path& tree() const { return tree_; }
+  // Where a path of the checkout is in the worktree. Nothing if it is outside the repository.
+  std::optional<std::filesystem::path> counterpart_of(const std::filesystem::path& path) const;
+  // NAME=VALUE for each variable that names something in the checkout which the worktree has too.
+  // Through such a path, the commit would compile or load the head's files.
+  std::vector<std::string> environment() const;
 
  private:
-  void check_out(const std::string& commit) const;
+  struct Recipe {
+    Build build;  // With every suite that it may make.
+    std::string command;
+    std::filesystem::path folder;
+  };
 
-  std::string command_;
+  std::filesystem::path suite_in_tree(const std::filesystem::path& suite) const;
+  std::optional<Config> own_config() const;
+  Recipe recipe() const;
+  std::string stamp_for(const std::string& commit, const Recipe& recipe) const;
+  std::string with_own_paths(std::string text) const;
+  void check_out_and_build(const std::string& commit) const;
+
+  Config config_;
   Git git_;
-  std::filesystem::path home_, tree_, project_;
-  std::vector<std::filesystem::path> suites_;
+  std::filesystem::path root_, home_, tree_;
+  std::vector<std::filesystem::path> suites_;  // The head's, in the worktree.
+  bool suites_are_named_;
   FolderLock lock_;
 };
 

@@ -31,7 +31,7 @@ expect() {
 install() {
   "$cmake" --install "$build" --prefix "$scratch/first" >/dev/null
   mv "$scratch/first" "$prefix"
-  PATH=$prefix/bin:$PATH
+  PATH=$prefix/bin:$PATH:$(dirname "$cmake")
 }
 
 # Copies an example, and builds it with any further CMake options.
@@ -58,7 +58,6 @@ own_kernels() {
   expect 0 '5 added' kernelgate accept run.json
   expect 0 PASS "${gate[@]}" --op softmax
   sed -i 's/value - highest/value + 0 * highest/' kernels.cc
-  "$cmake" --build build
   expect 1 'failed softmax/f32_own/edges' "${gate[@]}" --op softmax
 }
 
@@ -128,6 +127,63 @@ mistakes() {
   sed '/\.run/,$c .run = [](float*) {}};' "$scratch/good.cc" >kernel_suite.cc
   expect 1 'wrong signature' "$CXX" -std=c++20 -fsyntax-only -I "$prefix/include/kernelgate" kernel_suite.cc
   (($(wc -l <"$scratch/output") <= 10)) || fail "the compile error is long"
+}
+
+# Flags and libraries of the user's own.
+own_build() {
+  install
+  kernelgate init
+  echo 'int zlibVersion() { return 0; }' >z.cc
+  mkdir own
+  "$CXX" -shared -fPIC -Wl,-soname,libz.so.1 z.cc -o own/libz.so.1
+  cat >>CMakeLists.txt <<'EOF'
+target_link_libraries(kernel_suite PRIVATE -Wl,--no-as-needed ${PROJECT_SOURCE_DIR}/own/libz.so.1)
+EOF
+  sed -i 's/x.a\[i \/ n \* k + p\]/flushed(&)/' kernel_suite.cc
+  sed -i '1a float flushed(float a) { return std::bit_cast<unsigned>(a) & 0x7f800000 ? a : 0; }' kernel_suite.cc
+  CXXFLAGS=-ffast-math expect 1 'match flushed subnormals' kernelgate run --op matmul --shape 9x70:70x33
+  expect 0 "$PWD/own/libz.so.1" ldd build/kernel_suite
+  if compgen -G "$prefix/lib/kernelgate/lib[dhz]*"; then fail "a bundled library is on the user's search path"; fi
+
+  tests -N >/dev/null
+  printf '[workload.smoke]\nmatmul = ["8x9:9x8"]\n' >>kernelgate.toml
+  expect 0 8x9_9x8 tests -N
+
+  local compile=("$CXX" -std=c++20 -fsyntax-only -I "$prefix/include/kernelgate")
+  expect 1 'cannot take _GLIBCXX_DEBUG' "${compile[@]}" -D_GLIBCXX_DEBUG kernel_suite.cc
+  expect 1 'cannot take -ffast-math' "${compile[@]}" -Ofast "$source/examples/new_op/rotary.cc"
+}
+
+# The kernel is in a shared library, of which the base must not load the head's.
+own_library() {
+  install
+  kernelgate init
+  echo 'float add(float a, float b) { return a + b; }' >add.cc
+  sed -i '1a float add(float, float);' kernel_suite.cc
+  sed -i 's/x.c\[i\] += \(.*\);/x.c[i] = add(x.c[i], \1);/' kernel_suite.cc
+  printf 'add_library(add SHARED add.cc)\ntarget_link_libraries(kernel_suite PRIVATE add)\n' >>CMakeLists.txt
+  commit_all .
+  kernelgate build
+  cp build/kernel_suite "$scratch/saved"
+  sed -i 's/a + b/b + a + 0/' add.cc
+  local gate=(kernelgate gate --no-timing --op matmul --shape 9x70:70x33)
+  LD_LIBRARY_PATH=$PWD/build expect 0 PASS "${gate[@]}" --against main
+  expect 3 'both run' "${gate[@]}" --against-suite "$scratch/saved"
+  cp build/libadd.so "$scratch/"
+  LD_PRELOAD=$scratch/libadd.so expect 3 'both run' "${gate[@]}" --against main --no-build
+  sed -i '1i shared_libraries = ["libadd.so"]' kernelgate.toml
+  expect 0 PASS "${gate[@]}" --against-suite "$scratch/saved"
+  sed -i 's/=Release/=MinSizeRel/' kernelgate.toml
+  expect 0 'the compiler or flags differ' "${gate[@]}" --against main
+
+  echo 'option(WIDE "wide sums" OFF)' >>CMakeLists.txt
+  echo build >.gitignore
+  commit_all .
+  kernelgate build
+  sed -i 's/sums" OFF/sums" ON/' CMakeLists.txt
+  expect 3 'changes the default of WIDE' "${gate[@]}" --against main
+  rm build/CMakeCache.txt
+  expect 0 PASS "${gate[@]}" --against main
 }
 
 # The action's steps, as a runner starts them.

@@ -84,7 +84,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kDataPlace = "/*data*/";
-constexpr std::string_view kSignature = R"(<meta name="generator" content="kernelgate">)";
 
 struct Bench {
   std::string id, description;
@@ -158,10 +157,10 @@ void write_site(const History& history, const std::string& address, const fs::pa
   }
   const fs::path index = folder / "index.html";
   const FolderLock lock(folder);
-  if (fs::exists(index) && read_text(index, 1U << 30U).find(kSignature) == std::string::npos) {
+  if (fs::exists(index) && read_text(index, 1U << 30U).find(kPageSignature) == std::string::npos) {
     throw InputError(index.string() + " is not a kernelgate dashboard, and would be replaced");
   }
-  const fs::path tiles = folder / "kernelgate-tiles";
+  const fs::path tiles = folder / kTilesFolder;
   fs::create_directory(tiles);
   std::set<fs::path> unused{fs::directory_iterator(tiles), {}};
   Contents contents{history, address};
@@ -173,8 +172,7 @@ void write_site(const History& history, const std::string& address, const fs::pa
   for (const fs::path& file : unused) fs::remove(file);
 }
 
-std::string report_page(const Run& run, const std::optional<Findings>& findings) {
-  const Git git;
+std::string report_page(const Run& run, const std::optional<Findings>& findings, const Git& git) {
   const History history = history_of(run, git);
   Contents contents{history, commit_address(git), findings, true};
   std::string scripts;

@@ -1,5 +1,6 @@
 // The dashboard: static files that need no server and no network.
 #pragma once
+#include "driver/git.h"
 #include "history/history.h"
 #include "results/findings.h"
 
@@ -8,6 +9,12 @@ namespace kg {
 // site/page.html, with its style and scripts.
 extern const std::string_view kPage;
 
+// In the head of every page that kernelgate writes.
+inline constexpr std::string_view kPageSignature =
+    R"(<meta name="generator" content="kernelgate">)";
+
+inline constexpr const char* kTilesFolder = "kernelgate-tiles";
+
 // Writes index.html and the tiles that have changed, and removes those that are no longer used.
 // `address` is what a commit's id is appended to for its link. Throws InputError.
 void write_site(const History& history, const std::string& address,
@@ -15,6 +22,7 @@ void write_site(const History& history, const std::string& address,
 
 // The same for one run, as a single page. It opens on the findings or, without them, on speed
 // against error.
-std::string report_page(const Run& run, const std::optional<Findings>& findings);
+std::string report_page(const Run& run, const std::optional<Findings>& findings,
+                        const Git& git = Git());
 
 }  // namespace kg

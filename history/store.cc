@@ -1,6 +1,7 @@
 #include "history/store.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <chrono>
@@ -39,7 +40,16 @@ std::vector<Run> read_for_publishing(const std::vector<fs::path>& files, const s
   for (const fs::path& file : files) {
     Run& run = runs.emplace_back(read_run(file));
     if (run.is_baseline) throw InputError(file.string() + ": this is a baseline, not a run file");
-    if (!commit.empty()) run.commit = git.find_commit(commit).value_or(commit);
+    const std::string named =
+        commit.empty() ? run.commit : git.find_commit(commit).value_or(commit);
+    if (run.modified && !run.commit.empty() && run.commit.starts_with(named)) {
+      throw InputError(fmt::format(
+          "{}: it was run on uncommitted changes to {:.12}{}{}, so it is not that commit's: commit "
+          "them, and then run again or give that --commit",
+          file.string(), run.commit, run.modified_files.empty() ? "" : ", in ",
+          fmt::join(run.modified_files, ", ")));
+    }
+    run.commit = named;
     if (run.commit.empty())
       throw InputError(file.string() + ": it names no commit, so give --commit");
     if (run.records.empty() && !run.shard) throw InputError(file.string() + ": it holds no result");

@@ -27,8 +27,8 @@ class Context {
   // Calls work(task, thread) for every task below `tasks`, with thread < threads(), and waits.
   virtual void parallel_for(Index tasks, const std::function<void(Index, int)>& work) = 0;
 
-  // Autotuning: which of `candidates` ways to use. The harness times each once, then gives the
-  // fastest to every later check and timing of the case. Cases that are not timed get 0.
+  // Autotuning: which of `candidates` ways to use. Each is checked on every problem, and the
+  // fastest is timed. All calls of one kernel get the same number, or 0 where they offer too few.
   virtual int choose(int candidates) = 0;
 
   virtual Device& device() = 0;

@@ -7,6 +7,10 @@
 
 #include "kernels/variant.h"
 
+#ifdef __FAST_MATH__
+#error "an op's reference cannot take -ffast-math: compile this file with -fno-fast-math"
+#endif
+
 namespace kg {
 
 using Sizes = std::vector<Index>;

@@ -32,10 +32,15 @@ Descriptor::Descriptor(std::string_view text) {
   }
   std::string fields = lower_case(text);
   if (const std::size_t name = find_name(fields); name != std::string_view::npos) {
-    read_name(text.substr(name + 1));
-    fields.resize(name);
+    // A name without quotes ends where an attribute starts.
+    const bool is_quoted = text.substr(name + 1).starts_with('"');
+    const std::size_t end = is_quoted ? text.size() : std::min(text.find(',', name), text.size());
+    read_name(text.substr(name + 1, end - name - 1));
+    const std::size_t start = fields[name - 1] == '_' ? name - 1 : name;
+    fields.erase(start, end - start);
+  } else if (fields.ends_with('_')) {
+    fields.pop_back();
   }
-  if (fields.ends_with('_')) fields.pop_back();
 
   const auto parts = split(fields, ',');
   body_ = parts.front();

@@ -1,5 +1,6 @@
 // The grammar that all problems share: `body[,attribute[=value]]...[_n"name[*uses]"]`.
-// The body is benchdnn's notation. Letter case matters only in the name.
+// The body is benchdnn's notation. Letter case matters only in the name. Attributes may also
+// follow a name that has no quotes.
 #pragma once
 #include <map>
 #include <optional>

@@ -10,6 +10,14 @@
 
 #include "kernels/names.h"
 
+// Containers cross between this file's users and the library, so both must lay them out alike.
+#ifdef _GLIBCXX_DEBUG
+#error "kernelgate's headers cannot take _GLIBCXX_DEBUG: use _GLIBCXX_ASSERTIONS in this file"
+#endif
+#if defined(_GLIBCXX_USE_CXX11_ABI) && !_GLIBCXX_USE_CXX11_ABI
+#error "kernelgate's headers cannot take _GLIBCXX_USE_CXX11_ABI=0: leave it out for this file"
+#endif
+
 namespace kg {
 
 using Index = std::int64_t;

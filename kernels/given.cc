@@ -41,6 +41,18 @@ class GivenProblem final : public Problem {
   Reals reals_;
 };
 
+// Ops merge the dimensions that they do not tell apart: relu writes [4, 6] as [24], and softmax
+// writes [12, 128, 768] as [1536, 768].
+bool merges_into(const std::vector<Index>& given, const std::vector<Index>& wanted) {
+  std::size_t next = 0;
+  for (const Index size : wanted) {
+    Index merged = 1;
+    for (; merged < size && next < given.size(); ++next) merged *= given[next];
+    if (merged != size) return false;
+  }
+  return next == given.size();
+}
+
 }  // namespace
 
 std::size_t input_position(const Signature& signature, std::string_view name) {
@@ -61,14 +73,7 @@ void require_dims(const Operand& operand, std::span<const Index> dims) {
     std::ranges::remove_copy(all, std::back_inserter(kept), 1);
     return kept;
   };
-  const std::vector<Index> wanted = without_ones(operand.dims);
-  std::vector<Index> given = without_ones(dims);
-  // The row ops write [12, 128, 768] as [1536, 768].
-  while (operand.dims.size() == 2 && given.size() > 2) {
-    given[1] *= given[0];
-    given.erase(given.begin());
-  }
-  if (given == wanted) return;
+  if (merges_into(without_ones(dims), without_ones(operand.dims))) return;
   throw InputError(fmt::format("{} must have the shape [{}], not [{}]", operand.name,
                                fmt::join(operand.dims, ", "), fmt::join(dims, ", ")));
 }

@@ -25,7 +25,8 @@ struct Array {
 
 // The position of an input that the problem has. Throws InputError, which lists those that it has.
 std::size_t input_position(const Signature& signature, std::string_view name);
-// Throws InputError unless the dimensions agree, apart from leading ones that are merged or 1.
+// Throws InputError unless the dimensions agree, apart from sizes of 1 and from neighbours that the
+// operand has merged.
 void require_dims(const Operand& operand, std::span<const Index> dims);
 
 // The problem's ordinary data, as real numbers.

@@ -7,6 +7,7 @@
 
 #include "kernels/arithmetic.h"
 #include "kernels/clocks.h"
+#include "kernels/needs.h"
 
 namespace kg {
 
@@ -55,24 +56,31 @@ struct Failure {
   std::string problem = {};
   std::string replay = {};  // A command that shows it again.
   bool known = false;       // Excused by the configuration.
+  int candidate = 0;        // Of autotuning.
 
   std::string text() const;
   bool operator==(const Failure&) const = default;
 };
 
-// The error on one probe.
+// The error on one probe, of one autotuning candidate at one thread count.
 struct Figures {
   std::string probe = {};
   Index samples = 0;     // Independent errors behind `rms`.
   double rms = 0;        // Of (output - reference) / sigma; in steps for integers.
   double worst_z = 0;    // Shown, never gated: reordering a sum moves it widely.
   Index misrounded = 0;  // Outputs narrower than fp32 that are not the nearest value.
+  int candidate = 0;
+  int threads = 1;  // 1 for a kernel that does not ask.
 
+  // Only such figures can be pooled or compared.
+  bool is_like(const Figures& other) const;
+  // Such as "the normal probe of candidate 2 on 4 threads".
+  std::string source() const;
   void pool(const Figures& other);
   bool operator==(const Figures&) const = default;
 };
 
-// Pools `figures` into the entry of `all` for the same probe.
+// Pools `figures` into the entry of `all` that is like it.
 void pool_by_probe(std::vector<Figures>& all, const Figures& figures);
 
 enum class Timing : std::uint8_t { same, faster, slower, inconclusive, not_comparable };
@@ -97,11 +105,17 @@ struct Paired {
   TimeChange change = {};
   std::string base = {};  // A commit, or a suite's path.
   double base_ns = 0;
+  double threshold = 0;  // The ratio from which a slowdown blocked; 0 if it was not stored.
+  double base_prepare_ns = 0;
+  std::string former = {};  // The base's variant, if that has another name.
   bool operator==(const Paired&) const = default;
 };
 
 // The `problem` of a record that pools a whole edge sweep.
 inline constexpr const char* kEdges = "edges";
+
+// Starts the reason of a case that the machine declined, and not the variant.
+inline constexpr std::string_view kTooLarge = "too large for this machine";
 
 // Letters, digits and '_', so that a name needs no quoting in an id, a filter or a pattern.
 bool is_variant_name(std::string_view name);
@@ -118,9 +132,12 @@ struct Record {
   std::string suite = {}, target = {}, architecture = {};
   bool peer = false;
   Arithmetic arithmetic = {};
+  std::optional<Needs> needs = {};       // Nothing if the suite or the file does not say.
+  std::optional<Needs> base_needs = {};  // The base build's, if they are narrower.
   std::string workload = {};
-  std::string name = {};  // From the descriptor.
-  Index uses = 1;         // 0 if its time is part of another record's.
+  std::vector<std::string> other_workloads = {};  // That hold the same problem.
+  std::string name = {};                          // From the descriptor.
+  Index uses = 1;                                 // 0 if its time is part of another record's.
 
   Index cases = 0;  // Problems that passed, and so stand behind `figures`.
   int probes_version = 0;
@@ -143,16 +160,27 @@ struct Record {
   double roofline_ns = 0;  // What the machine's ceilings allow; 0 if they are not known.
   std::optional<double> snr_db = {};
   std::optional<Paired> paired = {};
+  // Of a variant with a new name: against each of the base's that it may have replaced.
+  std::vector<Paired> paired_with_formers = {};
+  bool own_threads = false;       // It works on threads that the harness did not lend it.
   double subnormal_slowdown = 0;  // The time on subnormal inputs over the usual; 0 if not tried.
   std::string testbed = {};       // Times compare where it agrees.
-  std::string commit = {};        // In a baseline: where the values were measured,
-  bool modified = false;          // and whether with uncommitted changes.
+
+  // In a baseline.
+  std::string commit = {};          // Whose speed was accepted,
+  bool modified = false;            // and whether with uncommitted changes.
+  std::string uncommitted_at = {};  // The date of that run, if no commit holds its code.
+  std::string date = {};            // Of the run that last changed the line.
+  // The name of the config file whose default workloads held it; empty if none's did.
+  std::optional<std::string> default_of = {};
 
   // From another project's Google Benchmark JSON: `problem` is its name, and it has no accuracy.
   bool is_foreign() const { return op.empty(); }
   std::string id() const { return is_foreign() ? problem : op + "/" + variant + "/" + problem; }
   bool ran() const { return status != Status::unsupported && status != Status::unavailable; }
   bool is_failure() const { return kg::is_failure(status); }
+  std::string variant_id() const { return op + "/" + variant; }
+  std::vector<std::string> workloads() const;
   double worst_z() const;
   bool operator==(const Record&) const = default;
 };

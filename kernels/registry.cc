@@ -28,6 +28,8 @@ const char* mistake_in(const AnyVariant& variant) {
   }
   if (lower_case(variant.op->name) != variant.op->name) return "an op's name is in lower case";
   if (!variant.bind) return "give exactly one of .run and .prepare";
+  if (!variant.checks_every_candidate && !variant.peer)
+    return "only a peer may leave autotuning candidates unchecked";
   const Needs& needs = variant.needs;
   if (!std::has_single_bit(static_cast<std::uint64_t>(needs.alignment)) || needs.alignment > 256) {
     return "alignment is a power of two up to 256";

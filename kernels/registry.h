@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "kernels/context.h"
+#include "kernels/needs.h"
 #include "kernels/op.h"
 #include "kernels/target.h"
 
@@ -14,12 +15,6 @@ namespace kg {
 // How images are stored. Filters are [out, taps..., in], or [out, in, taps...] under nchw.
 // nc4hw4 is [batch, channels / 4, pixels..., 4], with zeros in the input's spare channels.
 enum class Layout : std::uint8_t { nhwc, nchw, nc4hw4 };
-
-// What a kernel asks of its operands' memory, in bytes.
-struct Needs {
-  Index alignment = 1;  // At least that of the element type is always given.
-  Index over_read = 0;  // Readable past the end of each operand.
-};
 
 // Device addresses in the order of the Signature; null for an operand that is absent or hidden.
 struct Binding {
@@ -43,6 +38,7 @@ struct AnyVariant {
   Layout layout = Layout::nhwc;
   Needs needs;
   bool prepares = false;  // It may keep what it derives from constants.
+  bool checks_every_candidate = true;
   std::function<const char*(const Problem&)> rejects;
   // Prepares on `constants` and returns one call on `all`. Empty if neither or both of `run` and
   // `prepare` were given.

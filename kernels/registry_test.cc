@@ -36,6 +36,9 @@ TEST(Registry, RefusesMistakes) {
   auto variant = idle("odd");
   variant.needs.alignment = 48;
   expect_refused({erase_types(variant)}, HasSubstr("power of two"));
+  variant = idle("tuned");
+  variant.checks_every_candidate = false;
+  expect_refused({erase_types(variant)}, HasSubstr("only a peer"));
 }
 
 TEST(Registry, DeclinesFeaturesThatWereNotOptedInto) {

@@ -42,6 +42,9 @@ struct Variant {
   Target target = any_cpu;
   // A vendor library, which picks its code by machine: held to its limits, not to a baseline.
   bool peer = false;
+  // A peer whose autotuning candidates are its vendor's list for each shape may turn this off. It
+  // is then checked on the first of them, and on the one that is timed.
+  bool checks_every_candidate = true;
   Arithmetic arithmetic = {};
   Features supports = {};
   Layout layout = Layout::nhwc;
@@ -70,6 +73,7 @@ AnyVariant erase_types(const Variant<OpType, Input, Weights, Output>& variant,
                     .layout = variant.layout,
                     .needs = variant.needs,
                     .prepares = static_cast<bool>(variant.prepare),
+                    .checks_every_candidate = variant.checks_every_candidate,
                     .rejects = {},
                     .bind = {},
                     .source = std::string(where.file_name()) + ":" + std::to_string(where.line())};

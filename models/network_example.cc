@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "accuracy/floating_point.h"
 #include "models/expected.h"
 #include "models/inputs.h"
 #include "models/lockstep.h"
@@ -157,6 +158,7 @@ std::vector<std::string> faults_of(const Example& example) {
 }  // namespace model
 
 std::string run_network_example(const Example& example) {
+  const StrictFloatingPoint strict;
   try {
     const std::vector<std::string> faults = model::faults_of(example);
     return faults.empty() ? "" : fmt::format("{}\n", fmt::join(faults, "\n"));

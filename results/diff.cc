@@ -1,191 +1,229 @@
 #include "results/diff.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <map>
 #include <set>
 
+#include "results/accuracy_diff.h"
 #include "results/json.h"
 #include "results/nearest.h"
 #include "results/scope.h"
-#include "results/stored_time.h"
+#include "results/time_diff.h"
 
 namespace kg {
 namespace {
 
 constexpr std::size_t kMostRenamesGuessed = 200;
 
-Drift compare_verified(const Record& base, const Record& head, const DiffOptions& options) {
-  if (const auto looser = loosened(base.arithmetic, head.arithmetic); !looser.empty()) {
-    return {Accuracy::worse, fmt::format("declares looser arithmetic than was accepted: {}",
-                                         fmt::join(looser, ", "))};
-  }
-  if (base.probes_version != head.probes_version) {
-    return {Accuracy::added, fmt::format("the probes changed from version {} to {}",
-                                         base.probes_version, head.probes_version)};
-  }
-  if (head.cases < base.cases) {
-    return {Accuracy::missing,
-            fmt::format("covers {} problems, down from {}", head.cases, base.cases)};
-  }
-  if (base.arithmetic != head.arithmetic) return {Accuracy::added, "declares stricter arithmetic"};
-  if (base.inputs != head.inputs) {
-    return {Accuracy::added, "the base was measured on other problems, types or seed"};
-  }
-  Drift result = drift(base.figures, head.figures,
-                       threshold_for(options.thresholds, head.id(), &Threshold::error_growth)
-                           .value_or(kLeastErrorGrowth));
-  if (result.accuracy == Accuracy::same && base.outputs == head.outputs)
-    result.detail = "bit-identical";
-  return result;
-}
-
-std::optional<Drift> compare_accuracy(const Record* base, const Record* head,
-                                      const DiffOptions& options) {
-  const bool has_base = base != nullptr && base->cases > 0 && !base->is_failure();
-  if (head == nullptr) return Drift{Accuracy::missing, "is in the base, but not in this run"};
-  // Another project's benchmark that has always erred, say for lack of a device, is no news.
-  if (head->is_foreign() && head->is_failure() && base != nullptr && base->is_failure())
-    return std::nullopt;
-  if (head->is_failure()) return Drift{Accuracy::failed, head->reason};
-  if (head->status == Status::unsupported && has_base) {
-    return Drift{Accuracy::missing, "is now declined: " + head->reason};
-  }
-  if (head->cases == 0 || (head->is_foreign() && base != nullptr)) return std::nullopt;
-  return has_base ? compare_verified(*base, *head, options)
-                  : Drift{Accuracy::added, "has no baseline"};
-}
-
-Outcome outcome_of(Accuracy accuracy, bool peer) {
-  if (accuracy == Accuracy::failed) return Outcome::fail;
-  if (peer || accuracy == Accuracy::same || accuracy == Accuracy::better) return Outcome::pass;
-  return accuracy == Accuracy::worse ? Outcome::fail : Outcome::incomplete;
-}
-
-CaseDiff compare(const Record* base, const Record* head, const DiffOptions& options) {
-  CaseDiff result{.id = (head != nullptr ? head : base)->id(), .base = base, .head = head};
-  if (const auto found = compare_accuracy(base, head, options)) {
-    result.accuracy = found->accuracy;
-    result.detail = found->detail;
-    const bool peer = (head == nullptr || head->peer) && (base == nullptr || base->peer);
-    result.outcome = outcome_of(found->accuracy, peer);
-    // Calling a gated variant a peer would otherwise switch its gate off unnoticed.
-    if (!peer && head != nullptr && head->peer && result.outcome == Outcome::pass) {
-      result = {result.id, base, head, Accuracy::worse, "is now a peer, whose drift is not gated"};
-      result.outcome = Outcome::fail;
-    }
-  } else if (head != nullptr) {
-    result.detail = head->reason;
-  }
-  return result;
-}
-
-void compare_time(CaseDiff& one, bool use_paired, std::size_t cases, const DiffOptions& options) {
-  const Record& head = *one.head;
-  bool blocks = !head.peer;
-  if (use_paired && head.paired) {
-    one.time = head.paired->change;
-    if (head.paired->base_ns > 0) one.base_ns = head.paired->base_ns;
-  } else if (one.base != nullptr && one.base->time_ns && head.time_ns) {
-    std::optional<double> margin = options.max_slowdown;
-    if (margin)
-      margin = threshold_for(options.thresholds, one.id, &Threshold::slowdown).value_or(*margin);
-    one.time = stored_change(*one.base, head, margin, cases);
-    one.base_ns = one.base->time_ns;
-    blocks &= margin.has_value();
-    // It is past the limit that the user set, and nothing shows that to be chance.
-    if (margin && blocks && one.time->timing == Timing::inconclusive && one.time->ratio > *margin) {
-      one.outcome = worse_of(one.outcome, Outcome::incomplete);
-    }
-  }
-  if (blocks && one.timing() == Timing::slower) one.outcome = Outcome::fail;
-}
-
-// Times that were meant to gate, and of which none could be judged, are no pass.
-void require_a_timing_verdict(const Run& head, bool use_paired, const DiffOptions& options,
-                              Diff& result) {
-  bool wanted = false;
-  for (const CaseDiff& one : result.cases) {
-    if (one.head == nullptr || one.head->peer) continue;
-    const bool paired = use_paired && one.head->paired;
-    if (!paired && !(one.head->time_ns && (options.max_slowdown || one.head->is_foreign())))
-      continue;
-    if (options.allow_new_variants && one.accuracy == Accuracy::added) continue;
-    wanted = true;
-    const bool is_judged =
-        one.time && one.time->timing != Timing::not_comparable &&
-        (one.time->timing != Timing::inconclusive || (!paired && !one.head->is_foreign()));
-    if (is_judged) return;
-  }
-  if (wanted && !head.is_baseline)
-    result.incomplete.emplace_back("every timing was inconclusive or not comparable");
-}
-
-void guess_renames(Diff& result) {
-  std::vector<std::string_view> added;
-  std::vector<CaseDiff*> gone;
-  for (CaseDiff& one : result.cases) {
-    if (one.base == nullptr && one.accuracy == Accuracy::added) added.push_back(one.id);
-    if (one.head == nullptr) gone.push_back(&one);
-  }
-  if (added.empty() || std::max(added.size(), gone.size()) > kMostRenamesGuessed) return;
-  for (CaseDiff* one : gone)
-    one->detail +=
-        fmt::format("; if it was renamed, the nearest new name is {}", nearest(one->id, added));
+VariantKind kind_of(const Record& record) {
+  return {record.op, record.variant, record.precision, record.target};
 }
 
 std::string variant_key(const Record& record) {
-  return fmt::format("{}/{} {}", record.op, record.variant, record.architecture);
+  return fmt::format("{} {}", record.variant_id(), record.architecture);
 }
 
-void compare_head(const Run& base, const Run& head, const DiffOptions& options, Diff& result) {
-  std::set<std::string> stored_variants;
-  std::map<std::pair<std::string, std::string>, const Record*> stored;
-  for (const Record& record : base.records) {
-    stored[{record.id(), record.architecture}] = &record;
-    stored_variants.insert(variant_key(record));
-  }
-  for (const Record& record : head.records) {
-    CaseDiff& one = result.cases.emplace_back(
-        compare(stored[{record.id(), record.architecture}], &record, options));
-    if (options.allow_new_variants && one.accuracy == Accuracy::added &&
-        (record.is_foreign() || !stored_variants.contains(variant_key(record)))) {
-      one.outcome = Outcome::pass;
+// Compares the accuracy of every case that either side has.
+class CaseMatcher {
+ public:
+  CaseMatcher(const Run& base, const Run& head, const DiffOptions& options)
+      : base_(base), head_(head), options_(options), coverage_(head, base) {
+    for (const Record& line : base.records) add_stored(line);
+    if (!base.is_baseline) return;
+    for (const Record& record : head.base_records) {
+      add_stored(record);
+      from_base_build_.insert(find_stored(record.id(), record.architecture));
     }
-    compare_time(one, base.is_baseline, head.records.size(), options);
-    if (record.status == Status::unavailable) result.unverified.push_back(record.target);
   }
-}
 
-// Adds what the base has, or the head set out to run, and the head lacks.
-void find_absent(const Run& base, const Run& head, Diff& result) {
-  std::set<std::string> ids;
-  std::set<const Record*> matched;
-  for (const CaseDiff& one : result.cases) {
-    ids.insert(one.id);
-    matched.insert(one.base);
+  Diff match() && {
+    result_.incomplete = head_.incomplete;
+    for (const Record& record : head_.records) {
+      result_.cases.push_back(compare_accuracy(stored_for(record), &record, options_.thresholds));
+      if (record.status == Status::unavailable) result_.unverified.push_back(record.target);
+    }
+    if (options_.allow_new_variants) allow_new_variants();
+    follow_renames();
+    add_absent();
+    guess_renamed_benchmarks();
+    std::ranges::sort(result_.unverified);
+    result_.unverified.erase(std::ranges::unique(result_.unverified).begin(),
+                             result_.unverified.end());
+    return std::move(result_);
   }
-  const Coverage coverage(head, base);
-  const bool scoped = base.is_baseline && !head.is_baseline;
-  for (const Record& record : base.records) {
-    // A run speaks for one architecture, whereas a baseline has a line for each.
-    const bool present = head.is_baseline ? matched.contains(&record) : ids.contains(record.id());
-    if (present || (record.cases == 0 && !record.is_failure()) ||
-        (scoped && !coverage.chose(record)))
-      continue;
-    if (scoped && !coverage.could_run(record)) {
-      result.unverified.push_back(record.target);
-    } else {
-      ids.insert(result.cases.emplace_back(compare(&record, nullptr, {})).id);
+
+ private:
+  // Whether the head's selection decides which of the base's records count.
+  bool is_scoped() const { return base_.is_baseline && !head_.is_baseline; }
+
+  void add_stored(const Record& record) {
+    if (!by_id_.try_emplace({record.id(), record.architecture}, &record).second) return;
+    stored_.push_back(&record);
+    stored_variants_.insert(variant_key(record));
+  }
+
+  const Record* find_stored(const std::string& id, const std::string& architecture) const {
+    const auto found = by_id_.find({id, architecture});
+    return found == by_id_.end() ? nullptr : found->second;
+  }
+
+  // A case whose hardware is absent has no architecture, but may have had one that is here.
+  const Record* stored_for(const Record& record) const {
+    if (record.status != Status::unavailable) return find_stored(record.id(), record.architecture);
+    for (const std::string& architecture : head_.machine.architectures) {
+      if (const Record* line = find_stored(record.id(), architecture)) return line;
+    }
+    return nullptr;
+  }
+
+  bool is_new_variant(const CaseDiff& one) const {
+    return one.accuracy == Accuracy::added &&
+           (one.head->is_foreign() || !stored_variants_.contains(variant_key(*one.head)));
+  }
+
+  void allow_new_variants() {
+    for (CaseDiff& one : result_.cases) {
+      if (is_new_variant(one)) one.accuracy_outcome = Outcome::pass;
     }
   }
-  const auto is_absent = [&](const std::string& id) { return !ids.contains(id); };
-  if (const auto count = std::ranges::count_if(head.expected, is_absent); count > 0) {
-    result.incomplete.push_back(fmt::format(
-        "{} was selected but has no record{}", *std::ranges::find_if(head.expected, is_absent),
-        count > 1 ? fmt::format(", nor have {} more", count - 1) : ""));
+
+  FormerNames former_names_of_new_variants() const {
+    std::set<std::string> present(head_.scope.left_out.begin(), head_.scope.left_out.end());
+    for (const Record& record : head_.records) present.insert(record.variant_id());
+    for (const std::string& id : head_.shard ? head_.shard->all : head_.expected)
+      present.insert(id.substr(0, id.find('/', id.find('/') + 1)));
+    std::set<VariantKind> gone;
+    std::set<VariantKind> added;
+    for (const Record* line : stored_) {
+      if (line->is_foreign() || line->peer || present.contains(line->variant_id())) continue;
+      if (!is_scoped() || from_base_build_.contains(line) || coverage_.would_list_variant_of(*line))
+        gone.insert(kind_of(*line));
+    }
+    for (const CaseDiff& one : result_.cases) {
+      if (is_new_variant(one) && !one.head->is_foreign()) added.insert(kind_of(*one.head));
+    }
+    return former_names(gone, added, options_.retired);
   }
+
+  // A new variant's case against that of each variant that it may have replaced.
+  std::vector<CaseDiff> compare_with_formers(const Record& head,
+                                             const std::vector<std::string>& formers) const {
+    std::vector<CaseDiff> all;
+    for (const std::string& name : formers) {
+      const Record* line =
+          find_stored(fmt::format("{}/{}/{}", head.op, name, head.problem), head.architecture);
+      if (line != nullptr) all.push_back(compare_accuracy(line, &head, options_.thresholds));
+    }
+    return all;
+  }
+
+  void follow_renames() {
+    struct Problem {
+      std::vector<CaseDiff*> cases;
+      std::vector<std::vector<CaseDiff>> comparisons;
+      std::vector<std::vector<Candidacy>> candidacies;
+    };
+    const FormerNames formers = former_names_of_new_variants();
+    std::map<std::pair<std::string, std::string>, Problem> problems;
+    for (CaseDiff& one : result_.cases) {
+      const auto names = formers.find(one.head->variant_id());
+      if (names == formers.end() || !is_new_variant(one)) continue;
+      std::vector<CaseDiff> comparisons = compare_with_formers(*one.head, names->second);
+      if (comparisons.empty()) continue;
+      Problem& problem = problems[{one.head->op, one.head->problem}];
+      std::vector<Candidacy>& own = problem.candidacies.emplace_back();
+      for (const CaseDiff& with : comparisons)
+        own.push_back({with.base->variant, with.accuracy != Accuracy::worse});
+      problem.cases.push_back(&one);
+      problem.comparisons.push_back(std::move(comparisons));
+    }
+    for (const auto& [key, problem] : problems) {
+      const std::vector<Succession> successions = match_successors(problem.candidacies);
+      for (std::size_t i = 0; i < successions.size(); ++i) {
+        succeed(*problem.cases[i], problem.comparisons[i][successions[i].candidacy],
+                successions[i].is_sure);
+      }
+    }
+  }
+
+  // The case stays new, since it has no line of its own, unless it is surely worse.
+  static void succeed(CaseDiff& one, const CaseDiff& with_former, bool is_sure) {
+    const std::string& name = with_former.base->variant;
+    const std::string change =
+        with_former.detail.empty() ? "its accuracy is the same" : with_former.detail;
+    one.detail = fmt::format("{} {}: {}", is_sure ? "in place of" : "if it replaces", name, change);
+    if (!is_sure) {
+      one.accuracy_outcome = Outcome::incomplete;
+      return;
+    }
+    one.former = with_former.base;
+    one.accuracy_outcome = worse_of(one.accuracy_outcome, with_former.accuracy_outcome);
+    if (with_former.accuracy == Accuracy::worse) one.accuracy = Accuracy::worse;
+  }
+
+  // Adds what the base has, or the head set out to run, and the head lacks.
+  void add_absent() {
+    std::set<std::string> ids;
+    std::set<const Record*> matched;
+    for (const CaseDiff& one : result_.cases) {
+      ids.insert(one.id);
+      matched.insert(one.base);
+    }
+    for (const Record* line : stored_) {
+      // A run speaks for one architecture, whereas a baseline has a line for each.
+      const bool present = head_.is_baseline ? matched.contains(line) : ids.contains(line->id());
+      if (present || (line->cases == 0 && !line->is_failure())) continue;
+      const bool must_be_chosen = is_scoped() && !from_base_build_.contains(line);
+      if (must_be_chosen && !coverage_.chose(*line)) continue;
+      if (must_be_chosen && !coverage_.could_run(*line)) {
+        result_.unverified.push_back(line->target);
+        continue;
+      }
+      CaseDiff& one = result_.cases.emplace_back(compare_accuracy(line, nullptr, {}));
+      if (must_be_chosen && coverage_.dropped(*line))
+        one.detail = fmt::format("{} is no longer among the default workloads", line->workload);
+      if (line->date.empty() && line->commit.empty() && from_base_build_.contains(line))
+        one.detail = "only the base build has it; if that is meant, list it under [[retired]]";
+      ids.insert(one.id);
+    }
+    const auto is_absent = [&](const std::string& id) { return !ids.contains(id); };
+    if (const auto count = std::ranges::count_if(head_.expected, is_absent); count > 0) {
+      result_.incomplete.push_back(fmt::format(
+          "{} was selected but has no record{}", *std::ranges::find_if(head_.expected, is_absent),
+          count > 1 ? fmt::format(", nor have {} more", count - 1) : ""));
+    }
+  }
+
+  // Another project's benchmarks have nothing but their names to go by.
+  void guess_renamed_benchmarks() {
+    std::vector<std::string_view> added;
+    std::vector<CaseDiff*> gone;
+    for (CaseDiff& one : result_.cases) {
+      if (!one.record().is_foreign()) continue;
+      if (one.base == nullptr && one.accuracy == Accuracy::added) added.push_back(one.id);
+      if (one.head == nullptr) gone.push_back(&one);
+    }
+    if (added.empty() || std::max(added.size(), gone.size()) > kMostRenamesGuessed) return;
+    for (CaseDiff* one : gone)
+      one->detail +=
+          fmt::format("; if it was renamed, the nearest new name is {}", nearest(one->id, added));
+  }
+
+  const Run& base_;
+  const Run& head_;
+  const DiffOptions& options_;
+  Coverage coverage_;
+  std::vector<const Record*> stored_;
+  std::map<std::pair<std::string, std::string>, const Record*> by_id_;  // And architecture.
+  std::set<std::string> stored_variants_;
+  std::set<const Record*> from_base_build_;  // It ran these, so they count whatever the scope.
+  Diff result_;
+};
+
+void conclude(Diff& result) {
+  result.outcome = result.incomplete.empty() ? Outcome::pass : Outcome::incomplete;
+  for (const CaseDiff& one : result.cases) result.outcome = worse_of(result.outcome, one.outcome());
 }
 
 }  // namespace
@@ -193,31 +231,27 @@ void find_absent(const Run& base, const Run& head, Diff& result) {
 Outcome worse_of(Outcome a, Outcome b) { return a == Outcome::fail || b == Outcome::pass ? a : b; }
 
 Diff diff(const Run& base, const Run& head, const DiffOptions& options) {
-  Diff result;
-  result.incomplete = head.incomplete;
-  compare_head(base, head, options, result);
-  find_absent(base, head, result);
-  guess_renames(result);
-  require_a_timing_verdict(head, base.is_baseline, options, result);
-  if (result.incomplete.empty() && !head.shard &&
-      std::ranges::none_of(head.records, &Record::ran)) {
+  Diff result = CaseMatcher(base, head, options).match();
+  judge_times(base, head, options, result);
+  if (head.is_one_of_several_shards()) {
+    if (!options.allow_shard) result.incomplete.push_back(why_a_shard_cannot_pass(head));
+  } else if (result.incomplete.empty() && std::ranges::none_of(head.records, &Record::ran)) {
     result.incomplete.emplace_back("nothing ran");
   }
-  std::ranges::sort(result.unverified);
-  result.unverified.erase(std::ranges::unique(result.unverified).begin(), result.unverified.end());
-  result.outcome = result.incomplete.empty() ? Outcome::pass : Outcome::incomplete;
-  for (const CaseDiff& one : result.cases) result.outcome = worse_of(result.outcome, one.outcome);
+  conclude(result);
   return result;
 }
 
 Diff against_nothing(const Run& run) {
-  Diff result{outcome_of(run), run.incomplete, {}, {}};
+  Diff result{Outcome::pass, run.incomplete, {}, {}};
   for (const Record& record : run.records) {
-    CaseDiff one{.id = record.id(), .head = &record, .detail = record.reason};
-    if (record.is_failure()) one.accuracy = Accuracy::failed;
-    if (record.is_failure()) one.outcome = Outcome::fail;
-    result.cases.push_back(std::move(one));
+    result.cases.push_back(
+        record.is_failure()
+            ? compare_accuracy(nullptr, &record, {})
+            : CaseDiff{.id = record.id(), .head = &record, .detail = record.reason});
   }
+  judge_paired_times({}, result);
+  conclude(result);
   return result;
 }
 
@@ -232,20 +266,36 @@ static void fields(JsonWriter& writer, const CaseDiff& one) {
                                : std::nullopt);
   writer.required("pairs", one.time ? one.time->pairs : 0);
   writer.required("timing_detail", one.time ? one.time->detail : "");
-  writer.required("verdict", one.outcome);
+  writer.required("verdict", one.outcome());
   writer.required("detail", one.detail);
   writer.required("status", one.head != nullptr ? std::optional(one.head->status) : std::nullopt);
   writer.required("time_ns", one.head != nullptr ? one.head->time_ns : std::nullopt);
   writer.required("base_time_ns", one.base_ns);
+  if (one.head == nullptr || !one.slower_prepare_from_ns) return;
+  writer.required("prepare_ns", one.head->prepare_ns);
+  writer.required("base_prepare_ns", one.slower_prepare_from_ns);
 }
 
-static void fields(JsonWriter& writer, const Diff& diff) {
-  writer.required("verdict", diff.outcome);
-  writer.required("incomplete", diff.incomplete);
-  writer.required("unverified", diff.unverified);
-  writer.required("cases", diff.cases);
+namespace {
+
+struct DiffWithNotes {
+  const Diff& diff;
+  const std::vector<std::string>& notes;
+};
+
+void fields(JsonWriter& writer, const DiffWithNotes& all) {
+  writer.required("verdict", all.diff.outcome);
+  writer.required("incomplete", all.diff.incomplete);
+  writer.required("unverified", all.diff.unverified);
+  writer.required("notes", all.notes);
+  writer.required("shared_shift", all.diff.shared_shift);
+  writer.required("cases", all.diff.cases);
 }
 
-std::string diff_json(const Diff& diff) { return to_json(diff, true); }
+}  // namespace
+
+std::string diff_json(const Diff& diff, const std::vector<std::string>& notes) {
+  return to_json(DiffWithNotes{diff, notes}, true);
+}
 
 }  // namespace kg

@@ -1,8 +1,10 @@
 #include "results/diff.h"
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "results/baseline.h"
+#include "results/accept.h"
+#include "results/report.h"
 
 namespace kg {
 namespace {
@@ -97,7 +99,8 @@ TEST(Diff, JudgesEachKindOfChange) {
               is(Accuracy::missing, Outcome::incomplete));
   EXPECT_THAT(after([](Record& r) { r = not_run(r, Status::unavailable); }),
               is(std::nullopt, Outcome::pass));
-  EXPECT_THAT(after([](Record& r) { r.time_ns = 1e6; }), is(Accuracy::same, Outcome::pass));
+  EXPECT_THAT(after([](Record& r) { r.time_ns = 200; }), is(Accuracy::same, Outcome::pass));
+  EXPECT_THAT(after([](Record& r) { r.time_ns = 1e6; }), is(Accuracy::same, Outcome::incomplete));
 }
 
 TEST(Diff, APeersDriftIsShownButOnlyItsFailureBlocks) {
@@ -112,13 +115,88 @@ TEST(Diff, APeersDriftIsShownButOnlyItsFailureBlocks) {
 
 TEST(Diff, TimesCompareOnlyOnOneTestbed) {
   Record head = record("v");
-  head.time_ns = 200;
+  head.time_ns = 104;
   const auto timing = [&] {
     return diff(baseline_of({record("v")}), run_of({head})).cases[0].timing();
   };
-  EXPECT_EQ(timing(), Timing::slower);
+  EXPECT_EQ(timing(), Timing::same);
   head.testbed = "elsewhere";
   EXPECT_EQ(timing(), Timing::not_comparable);
+}
+
+// A baseline in which each case took 100 ns, and a run with these times.
+std::pair<kg::Run, kg::Run> timed(const std::vector<double>& times) {
+  std::vector<Record> records;
+  records.reserve(times.size());
+  for (std::size_t i = 0; i < times.size(); ++i) records.push_back(record(fmt::format("v{}", i)));
+  const kg::Run baseline = baseline_of(records);
+  for (std::size_t i = 0; i < times.size(); ++i) records[i].time_ns = times[i];
+  return {baseline, run_of(records)};
+}
+
+std::string report_on(const std::vector<double>& times) {
+  const auto [baseline, head] = timed(times);
+  return diff_report(diff(baseline, head), head, false);
+}
+
+TEST(Diff, AShiftThatTheWholeRunSharesIsNeverSlower) {
+  using testing::HasSubstr;
+  EXPECT_THAT(report_on({178, 180, 180, 182, 260}),
+              testing::AllOf(HasSubstr("4 same, 1 inconclusive"),
+                             HasSubstr("+80.0% that the whole run shares"), HasSubstr("PASS: 5 ok"),
+                             testing::Not(HasSubstr("slower"))));
+  EXPECT_THAT(report_on({400, 400}), testing::AllOf(HasSubstr("INCOMPLETE: 2 inconclusive"),
+                                                    testing::Not(HasSubstr("slower"))));
+}
+
+TEST(Diff, ACaseManyTimesSlowerThanItsNeighboursIsNamedAndNoPass) {
+  using testing::HasSubstr;
+  EXPECT_THAT(report_on({120, 120, 480}), testing::AllOf(HasSubstr("slower matmul/v2/"),
+                                                         HasSubstr("INCOMPLETE: 1 slower, 2 ok")));
+  EXPECT_THAT(report_on({100, 400, 400, 400}), HasSubstr("INCOMPLETE: 3 slower, 1 ok"));
+  EXPECT_THAT(report_on({25, 25, 25, 100}), HasSubstr("PASS"));
+  auto [baseline, head] = timed({100, 400});
+  EXPECT_EQ(diff(baseline, head, {.thresholds = {{std::regex("/v1/"), 6, {}}}}).outcome,
+            Outcome::pass);
+  head.records[1].samples_ns = {110, 400, 400};  // A burst of other work.
+  EXPECT_EQ(diff(baseline, head).outcome, Outcome::pass);
+}
+
+TEST(Diff, AThresholdIsTheLimitBetweenTwoRuns) {
+  const kg::Run base = timed({100, 100}).second;
+  const kg::Run head = timed({100, 130}).second;
+  EXPECT_EQ(diff(base, head).outcome, Outcome::pass);
+  EXPECT_EQ(diff(base, head, {.thresholds = {{std::regex("/v1/"), 1.1, {}}}}).outcome,
+            Outcome::fail);
+}
+
+TEST(Diff, AThresholdExcusesNoShiftThatWouldNotPassWithoutIt) {
+  const kg::Run base = timed({100, 100, 100, 100, 100}).second;
+  const kg::Run head = timed({320, 320, 320, 320, 320}).second;
+  EXPECT_EQ(diff(base, head, {.thresholds = {{std::regex(""), 1.1, {}}}}).outcome,
+            Outcome::incomplete);
+}
+
+TEST(Diff, AnInconclusiveTimePassesOnlyIfItLooksHarmless) {
+  const auto outcome = [](double ratio, double highest) {
+    auto [baseline, head] = timed({100, 100});
+    head.records[0].paired = Paired{{Timing::same, 1}};
+    head.records[1].paired =
+        Paired{.change = {Timing::inconclusive, ratio, 0.9, highest}, .threshold = 1.03};
+    return diff(baseline, head).outcome;
+  };
+  EXPECT_EQ(outcome(1.02, 1.1), Outcome::pass);
+  EXPECT_EQ(outcome(1.04, 1.1), Outcome::incomplete);
+  EXPECT_EQ(outcome(1, 2), Outcome::incomplete);
+}
+
+TEST(Diff, NeedsThatALineDoesNotRecordAreThoseOfTheBaseBuild) {
+  Record head = record("v");
+  head.needs = Needs{64};
+  const kg::Run baseline = baseline_of({record("v")});
+  EXPECT_EQ(diff(baseline, run_of({head})).outcome, Outcome::pass);
+  head.base_needs = Needs{16};
+  EXPECT_EQ(diff(baseline, run_of({head})).outcome, Outcome::incomplete);
 }
 
 TEST(Diff, StoredTimesBlockOnlyUnderALimit) {
@@ -196,12 +274,55 @@ TEST(Accept, ChangesOnlyWhatTheRunCovers) {
   untimed.time_ns = {};
   const Acceptance counts = accept(
       run_of({untimed, not_run(record("absent"), Status::unavailable), record("b")}), baseline);
-  EXPECT_THAT(counts, testing::FieldsAre(1, 1, 0, 1));
+  using enum LineChange::Action;
+  EXPECT_THAT(counts.changes, testing::UnorderedElementsAre(
+                                  testing::FieldsAre(changed, "matmul/v/4x4:4x4",
+                                                     testing::HasSubstr("RMS error is 1.50 times")),
+                                  testing::FieldsAre(added, "matmul/b/4x4:4x4",
+                                                     testing::HasSubstr("in place of gone")),
+                                  testing::FieldsAre(removed, "matmul/gone/4x4:4x4", testing::_)));
   std::vector<std::string> variants(baseline.records.size());
   std::ranges::transform(baseline.records, variants.begin(), &Record::variant);
   ASSERT_THAT(variants, testing::ElementsAre("a", "absent", "b", "v"));
   EXPECT_EQ(baseline.records[3].figures[0].rms, 0.3);
   EXPECT_EQ(baseline.records[3].time_ns, 100);
+}
+
+TEST(Accept, LeavesALineThatTheGatePasses) {
+  auto [baseline, head] = timed({120, 80});
+  head.commit = "later";
+  head.records[0].figures[0].rms *= 1.01;
+  head.records[1].outputs = "reordered";
+  const kg::Run before = baseline;
+  EXPECT_THAT(accept(head, baseline).changes, testing::IsEmpty());
+  EXPECT_EQ(baseline, before);
+  EXPECT_THAT(accept(head, baseline, {.all = true}).changes, testing::SizeIs(2));
+  EXPECT_EQ(std::pair(baseline.records[0].commit, baseline.records[0].time_ns),
+            std::pair(head.commit, std::optional(120.0)));
+}
+
+TEST(Accept, MovesALinesCommitOnlyOnAPairedVerdict) {
+  auto [baseline, head] = timed({100, 400, 400});
+  head.commit = "later";
+  head.records[0].figures[0].rms *= 2;
+  head.records[2].paired = Paired{{Timing::slower, 4}};
+  EXPECT_THAT(accept(head, baseline).changes, testing::SizeIs(3));
+  EXPECT_THAT(baseline.records, testing::ElementsAre(testing::Field(&Record::commit, ""),
+                                                     testing::Field(&Record::commit, ""),
+                                                     testing::Field(&Record::commit, "later")));
+  EXPECT_EQ(baseline.records[1].time_ns, 400);
+}
+
+TEST(Accept, KeepsLinesThatAreNewerOrTooLargeForThisMachine) {
+  kg::Run baseline = baseline_of({record("v"), record("large")});
+  kg::Run newer = run_of({record("v"), record("large"), record("w")});
+  newer.date = "2030-01-02";
+  accept(newer, baseline);
+  kg::Run older = run_of({record("v"), not_run(record("large"), Status::unsupported)});
+  older.records[1].reason = kTooLarge;
+  older.date = "2030-01-01";
+  EXPECT_EQ(accept(older, baseline).count(LineChange::Action::kept), 2);
+  EXPECT_THAT(baseline.records, testing::SizeIs(3));
 }
 
 }  // namespace

@@ -25,27 +25,32 @@ bool misrounding_grew(const Figures& from, const Figures& to, double least) {
 
 std::string rms_change(const Figures& base, const Figures& head) {
   if (base.rms == 0) {
-    return fmt::format("the {} probe was exact, and now has an RMS error of {:.3g}", head.probe,
-                       head.rms);
+    return fmt::format("{} was exact, and now has an RMS error of {:.3g}", head.source(), head.rms);
   }
-  return fmt::format("RMS error is {:.2f} times the base on the {} probe ({:.3g} to {:.3g})",
-                     head.rms / base.rms, head.probe, base.rms, head.rms);
+  return fmt::format("RMS error is {:.2f} times the base on {} ({:.3g} to {:.3g})",
+                     head.rms / base.rms, head.source(), base.rms, head.rms);
 }
 
 std::string misrounding_change(const Figures& base, const Figures& head) {
-  return fmt::format("misrounded outputs went from {} to {} on the {} probe", base.misrounded,
-                     head.misrounded, head.probe);
+  return fmt::format("misrounded outputs went from {} to {} on {}", base.misrounded,
+                     head.misrounded, head.source());
 }
 
 }  // namespace
+
+const Figures* find_like(const std::vector<Figures>& all, const Figures& figures) {
+  const auto found =
+      std::ranges::find_if(all, [&](const Figures& other) { return other.is_like(figures); });
+  return found == all.end() ? nullptr : &*found;
+}
 
 Drift drift(const std::vector<Figures>& base, const std::vector<Figures>& head,
             double least_growth) {
   Drift result;
   for (const Figures& now : head) {
-    const auto before = std::ranges::find(base, now.probe, &Figures::probe);
-    if (before == base.end()) {
-      result = {Accuracy::added, fmt::format("the base has no {} probe", now.probe)};
+    const Figures* before = find_like(base, now);
+    if (before == nullptr) {
+      if (now.threads == 1) result = {Accuracy::added, "the base lacks " + now.source()};
       continue;
     }
     if (rms_grew(*before, now, least_growth)) return {Accuracy::worse, rms_change(*before, now)};
@@ -56,8 +61,9 @@ Drift drift(const std::vector<Figures>& base, const std::vector<Figures>& head,
       result = {Accuracy::better, misrounding_change(*before, now)};
     if (rms_grew(now, *before, least_growth)) result = {Accuracy::better, rms_change(*before, now)};
   }
-  if (result.accuracy != Accuracy::added && head.size() < base.size()) {
-    return {Accuracy::missing, "a probe of the base did not run"};
+  for (const Figures& before : base) {
+    if (result.accuracy != Accuracy::added && before.threads == 1 && !find_like(head, before))
+      return {Accuracy::missing, before.source() + " did not run"};
   }
   return result;
 }

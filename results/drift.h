@@ -18,7 +18,11 @@ struct Drift {
 
 inline constexpr double kLeastErrorGrowth = 1.05;
 
-// Each probe is judged by itself, and one that is worse outweighs any that are better.
+// Null if `all` has none of that probe, candidate and thread count.
+const Figures* find_like(const std::vector<Figures>& all, const Figures& figures);
+
+// Each probe of each candidate is judged by itself, and one that is worse outweighs any that are
+// better. Every run has figures on one thread; those on more count where both sides have them.
 Drift drift(const std::vector<Figures>& base, const std::vector<Figures>& head,
             double least_growth = kLeastErrorGrowth);
 

@@ -101,10 +101,10 @@ std::string junit_xml(const Diff& diff) {
     const Record& record = one.record();
     const auto finding = finding_of(one);
     add(record.is_foreign() ? "benchmark" : record.op + "." + record.variant, one.id,
-        one.outcome == Outcome::fail   ? "failure"
-        : one.outcome != Outcome::pass ? "error"
-        : record.cases == 0            ? "skipped"
-                                       : "",
+        one.outcome() == Outcome::fail   ? "failure"
+        : one.outcome() != Outcome::pass ? "error"
+        : record.cases == 0              ? "skipped"
+                                         : "",
         finding ? finding->label + ": " + finding->detail : record.reason);
   }
   for (const std::string& gap : diff.incomplete) add("incomplete", gap, "error", gap);
@@ -140,7 +140,7 @@ std::string csv_table(const Diff& diff, const Run& head) {
          csv_number(measured.roofline_ns), csv_number(measured.operations),
          csv_number(measured.bytes), csv_number(measured.snr_db),
          measured.figures.empty() ? "" : fmt::format("{}", measured.worst_z()), accuracy, timing,
-         csv_number(one.time_ratio()), std::string(name_of(one.outcome))});
+         csv_number(one.time_ratio()), std::string(name_of(one.outcome()))});
     text += fmt::format("{}\r\n", fmt::join(cells, ","));
   }
   return text;

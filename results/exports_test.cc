@@ -42,7 +42,7 @@ TEST(Exports, ASummaryLeadsWithTheVerdictAndTheWorstAndAlwaysFits) {
   const std::string text = markdown_summary(findings_of(diff(base, run), run));
   EXPECT_LT(text.size(), 65536U);
   EXPECT_THAT(text,
-              testing::StartsWith("## kernelgate: FAIL: 5000 slower; 5000 ok.\n\n| Finding | Case "
+              testing::StartsWith("## kernelgate: FAIL: 5000 slower.\n\n| Finding | Case "
                                   "| Detail |\n|---|---|---|\n| **slower** | <code>conv/v/4999<"));
   EXPECT_THAT(text, HasSubstr("more are not shown"));
 }

@@ -8,7 +8,7 @@
 namespace kg {
 
 std::optional<Finding> finding_of(const CaseDiff& one) {
-  Finding finding{one.id, one.outcome, "", ""};
+  Finding finding{one.id, one.outcome(), "", ""};
   const auto add = [&](std::string_view label, const std::string& detail) {
     finding.label += fmt::format("{}{}", finding.label.empty() ? "" : ", ", label);
     finding.detail += (finding.detail.empty() ? "" : "; ") + detail;
@@ -16,10 +16,11 @@ std::optional<Finding> finding_of(const CaseDiff& one) {
   const bool is_peers_gap =
       one.record().peer && (one.accuracy == Accuracy::added || one.accuracy == Accuracy::missing);
   if (one.accuracy && one.accuracy != Accuracy::same &&
-      (!is_peers_gap || one.outcome != Outcome::pass)) {
+      (!is_peers_gap || one.outcome() != Outcome::pass)) {
     add(name_of(*one.accuracy), one.detail);
   }
   if (one.time && is_timing_news(one)) add(name_of(one.time->timing), timing_detail(one));
+  if (one.slower_prepare_from_ns) add("slower prepare", prepare_detail(one));
   return finding.label.empty() ? std::nullopt : std::optional(finding);
 }
 

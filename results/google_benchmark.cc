@@ -34,7 +34,7 @@ void fields(JsonReader& reader, Context& context) {
 
 struct Row {
   std::string name, run_name, type, aggregate, message;
-  std::optional<Index> family, instance;
+  std::optional<double> family, instance;
   double nanoseconds = 0, iterations = 0;
   bool error = false, skipped = false;
 };
@@ -42,20 +42,27 @@ struct Row {
 void fields(JsonReader& reader, Row& row) {
   static const std::map<std::string, double> kUnits{
       {"ns", 1}, {"us", 1e3}, {"ms", 1e6}, {"s", 1e9}};
+  // A user's counters are numbers among the row's own keys, after them, and may have any name.
+  const auto unless_counter = [&](std::string_view key, auto& value) {
+    if (!reader.has_number(key) && reader.has(key)) reader.required(key, value);
+  };
   reader.required("name", row.name);
-  reader.optional("run_name", row.run_name, row.name);
-  reader.optional("run_type", row.type);
-  reader.optional("aggregate_name", row.aggregate);
-  reader.optional("family_index", row.family);
-  reader.optional("per_family_instance_index", row.instance);
+  row.run_name = row.name;
+  unless_counter("run_name", row.run_name);
+  unless_counter("run_type", row.type);
+  unless_counter("aggregate_name", row.aggregate);
+  if (!row.type.empty()) {
+    reader.optional("family_index", row.family);
+    reader.optional("per_family_instance_index", row.instance);
+  }
   reader.optional("iterations", row.iterations);
-  reader.optional("error_occurred", row.error);
-  reader.optional("skipped", row.skipped);
-  reader.optional(row.error ? "error_message" : "skip_message", row.message);
+  unless_counter("error_occurred", row.error);
+  unless_counter("skipped", row.skipped);
+  unless_counter(row.error ? "error_message" : "skip_message", row.message);
   std::optional<double> time;
-  std::string unit;
+  std::string unit = "ns";
   reader.optional("real_time", time);
-  reader.optional("time_unit", unit, std::string("ns"));
+  unless_counter("time_unit", unit);
   if (!kUnits.contains(unit)) reader.fail(fmt::format("unknown time unit \"{}\"", unit));
   row.nanoseconds = time.value_or(0) * kUnits.at(unit);
 }
@@ -79,11 +86,19 @@ void name_old_aggregates(std::vector<Row>& rows) {
 
 bool is_time(double nanoseconds) { return std::isfinite(nanoseconds) && nanoseconds > 0; }
 
+// Google Benchmark 1.7 can skip only with an error, so a suite names the status in its message.
+Status status_of_error(const std::string& message) {
+  for (const Status status : {Status::unavailable, Status::unsupported, Status::known_failure}) {
+    if (message.starts_with(fmt::format("{}: ", name_of(status)))) return Status::unsupported;
+  }
+  return Status::failed;
+}
+
 Record record_of(const std::vector<const Row*>& rows) {
   Record record;
   std::map<std::string, const Row*> aggregates;
   for (const Row* row : rows) {
-    if (row->error) return {.status = Status::failed, .reason = row->message};
+    if (row->error) return {.status = status_of_error(row->message), .reason = row->message};
     if (row->skipped) return {.status = Status::unsupported, .reason = row->message};
     if (!row->aggregate.empty()) {
       aggregates[row->aggregate] = row;
@@ -130,7 +145,7 @@ Run read_google_benchmark(JsonReader& reader) {
   const Testbed testbed{to_hex(hash(machine)), machine};
 
   // Two benchmarks can be registered under one name.
-  using Key = std::tuple<std::string, std::optional<Index>, std::optional<Index>>;
+  using Key = std::tuple<std::string, std::optional<double>, std::optional<double>>;
   std::map<Key, std::size_t> index;
   std::vector<std::vector<const Row*>> groups;
   for (const Row& row : rows) {

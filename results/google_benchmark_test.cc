@@ -57,6 +57,55 @@ TEST(GoogleBenchmark, BlocksUnderALimitAndNeverPassesOnTooFewSamples) {
       testing::AllOf(HasSubstr(R"({"verdict":"incomplete")"), HasSubstr("too few samples: 1")));
 }
 
+TEST(GoogleBenchmark, BlocksASureLargeSlowdownByDefault) {
+  const auto outcome = [](const std::string& head, const DiffOptions& options = {}) {
+    return diff(read(repeated("a", 100) + repeated("b", 100)), read(head + repeated("b", 100)),
+                options)
+        .outcome;
+  };
+  EXPECT_EQ(outcome(repeated("a", 120)), Outcome::pass);
+  EXPECT_EQ(outcome(repeated("a", 300)), Outcome::fail);
+  EXPECT_EQ(outcome(row("a", 300)), Outcome::incomplete);
+  EXPECT_EQ(outcome(repeated("a", 120), {.thresholds = {{std::regex("a"), 1.1, {}}}}),
+            Outcome::fail);
+  EXPECT_EQ(outcome(repeated("a", 300), {.thresholds = {{std::regex("a"), 4, {}}}}), Outcome::pass);
+}
+
+TEST(GoogleBenchmark, AllowsForAModestShiftOfTheWholeFile) {
+  const auto all_at = [](double time) {
+    std::string rows;
+    for (const char* name : {"a", "b", "c", "d", "e"}) rows += repeated(name, time);
+    return read(rows);
+  };
+  const kg::Run base = all_at(100);
+  const kg::Run shifted = all_at(140);
+  EXPECT_EQ(diff(base, shifted).cases.at(0).timing(), Timing::same);
+  EXPECT_EQ(diff(base, shifted, {.max_slowdown = 1.1}).outcome, Outcome::fail);
+  using enum Outcome;
+  for (const auto& [time, outcome] :
+       {std::pair(60, pass), {110, pass}, {160, incomplete}, {190, incomplete}, {210, fail}})
+    EXPECT_EQ(diff(base, all_at(time)).outcome, outcome) << time;
+  const std::string most =
+      repeated("a", 145) + repeated("b", 145) + repeated("c", 145) + repeated("d", 145);
+  EXPECT_EQ(diff(base, read(most + repeated("e", 100))).outcome, fail);
+}
+
+TEST(GoogleBenchmark, ACounterMayHaveAnyName) {
+  std::string counters;
+  for (const char* name :
+       {"name", "Real_Time", "time_unit", "skipped", "error_occurred", "run_name", "run_type",
+        "aggregate_name", "skip_message", "family_index", "iterations", "benchmarks"})
+    counters += fmt::format(R"(,"{}":1.5e0)", name);
+  EXPECT_EQ(read(repeated("a", 100, 0.01, counters)), read(repeated("a", 100)));
+}
+
+TEST(GoogleBenchmark, ASuitesAbsentHardwareIsNoFailure) {
+  const std::string absent =
+      row("b", 0, R"(,"error_occurred":true,"error_message":"unavailable: no GPU")");
+  EXPECT_EQ(diff(read(repeated("a", 100)), read(repeated("a", 100) + absent)).outcome,
+            Outcome::pass);
+}
+
 TEST(GoogleBenchmark, ReadsAggregatesOldAndNew) {
   const auto aggregate = [](const char* kind, double time) {
     return row(
@@ -87,7 +136,7 @@ TEST(GoogleBenchmark, ReportsErrorsSkipsAndRenames) {
   const Diff result = diff(base, head);
   std::vector<Outcome> outcomes;
   for (const CaseDiff& one : result.cases) {
-    outcomes.push_back(one.outcome);
+    outcomes.push_back(one.outcome());
     EXPECT_EQ(one.time, std::nullopt) << one.id;
   }
   using enum Outcome;

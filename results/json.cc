@@ -147,6 +147,13 @@ bool JsonReader::has(std::string_view key) {
   return true;
 }
 
+bool JsonReader::has_number(std::string_view key) {
+  if (!state_->current().IsObject() || !enter(key)) return false;
+  const bool is_number = state_->current().IsNumber();
+  leave();
+  return is_number;
+}
+
 void JsonReader::allow_non_finite() { state_->non_finite = true; }
 
 void JsonReader::fail(const std::string& cause) const {

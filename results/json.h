@@ -105,6 +105,7 @@ class JsonReader {
   template <class T>
   void derived(std::string_view, const T&) {}
   bool has(std::string_view key);
+  bool has_number(std::string_view key);
   // Google Benchmark writes NaN and Infinity bare. They are refused unless this is called.
   void allow_non_finite();
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <utility>
 
 #include "kernels/error.h"
@@ -29,6 +30,8 @@ std::string mismatch(const Part& part, const Part& first) {
     return fmt::format("is of commit {:.12}, and {} of {:.12}", part.run.commit, first.file,
                        first.run.commit);
   }
+  if (part.run.against != first.run.against)
+    return fmt::format("was not paired with the same base as {}", first.file);
   const auto selection = [](const Part& one) {
     return std::tie(one.shard.count, one.shard.all, one.run.seed);
   };
@@ -52,6 +55,11 @@ void add_part(const Run& part, Run& merged) {
   }
   add_new(merged.incomplete, part.incomplete);
   add_new(merged.notes, part.notes);
+  add_new(merged.modified_files, part.modified_files);
+  std::set<std::string> measured;
+  for (const Record& record : merged.base_records) measured.insert(record.id());
+  std::ranges::copy_if(part.base_records, std::back_inserter(merged.base_records),
+                       [&](const Record& record) { return !measured.contains(record.id()); });
   merged.records.insert(merged.records.end(), part.records.begin(), part.records.end());
 }
 

@@ -30,9 +30,9 @@ std::string_view nearest(std::string_view word, const std::vector<std::string_vi
   return std::ranges::min(names, {}, [&](std::string_view name) {
     const std::string other = lower_case(name.substr(0, kLettersCompared));
     const std::size_t distance = edit_distance(lower, other);
-    // A part of a name is nearer to it than to any but a slip of a key or two.
+    // A part of a name is nearer to it than to any but a slip of one key.
     return other.find(lower) == std::string::npos ? 2 * distance
-                                                  : std::min<std::size_t>(2 * distance, 5);
+                                                  : std::min<std::size_t>(2 * distance, 3);
   });
 }
 

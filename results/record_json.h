@@ -20,6 +20,8 @@ void fields(Io& io, F& figures) {
   io.required("rms", figures.rms);
   io.optional("worst_z", figures.worst_z);
   io.optional("misrounded", figures.misrounded);
+  io.optional("candidate", figures.candidate);
+  io.optional("threads", figures.threads, 1);
 }
 
 template <class Io, Is<Failure> F>
@@ -30,6 +32,13 @@ void fields(Io& io, F& failure) {
   io.required("message", failure.message);
   io.optional("replay", failure.replay);
   io.optional("known", failure.known);
+  io.optional("candidate", failure.candidate);
+}
+
+template <class Io, Is<Needs> N>
+void fields(Io& io, N& needs) {
+  io.optional("alignment", needs.alignment, Index{1});
+  io.optional("over_read", needs.over_read);
 }
 
 template <class Io, Is<Paired> P>
@@ -42,6 +51,9 @@ void fields(Io& io, P& paired) {
   io.optional("detail", paired.change.detail);
   io.optional("base", paired.base);
   io.optional("base_ns", paired.base_ns);
+  io.optional("threshold", paired.threshold);
+  io.optional("base_prepare_ns", paired.base_prepare_ns);
+  io.optional("former", paired.former);
 }
 
 template <class Io, Is<Clocks> C>
@@ -88,7 +100,10 @@ void fields(Io& io, R& record) {
   io.optional("architecture", record.architecture);
   io.optional("peer", record.peer);
   io.optional("arithmetic", record.arithmetic);
+  io.optional("needs", record.needs);
+  io.optional("base_needs", record.base_needs);
   io.optional("workload", record.workload);
+  io.optional("other_workloads", record.other_workloads);
   io.optional("name", record.name);
   io.optional("uses", record.uses, Index{1});
   io.optional("cases", record.cases);
@@ -111,10 +126,15 @@ void fields(Io& io, R& record) {
   io.optional("roofline_ns", record.roofline_ns);
   io.optional("snr_db", record.snr_db);
   io.optional("paired", record.paired);
+  io.optional("paired_with_formers", record.paired_with_formers);
+  io.optional("own_threads", record.own_threads);
   io.optional("subnormal_slowdown", record.subnormal_slowdown);
   io.optional("testbed", record.testbed);
   io.optional("commit", record.commit);
   io.optional("modified", record.modified);
+  io.optional("uncommitted_at", record.uncommitted_at);
+  io.optional("date", record.date);
+  io.optional("default_of", record.default_of);
 }
 
 }  // namespace kg

@@ -19,10 +19,12 @@ std::string run_verdict(const Run& run);
 std::string change_text(const TimeChange& change);
 // The change with its two times, and any reason.
 std::string timing_detail(const CaseDiff& one);
-// Whether its timing is worth a line. Stored times that do not block are not.
+// The same without the reason.
+std::string time_move_text(const CaseDiff& one);
+// For a case whose `prepare` has become much slower.
+std::string prepare_detail(const CaseDiff& one);
+// Whether its timing is worth a line. Our own stored times that pass are not.
 bool is_timing_news(const CaseDiff& one);
-// One line that counts the timing verdicts, over the cases that both sides have; empty if none.
-std::string timing_summary(const Diff& diff);
 // What fails, then what is incomplete; among equals, wrong results, then the largest slowdown.
 std::vector<const CaseDiff*> worst_first(const Diff& diff);
 
@@ -30,11 +32,11 @@ std::vector<const CaseDiff*> worst_first(const Diff& diff);
 // With `every_case`, a row for each case comes first.
 std::string diff_report(const Diff& diff, const Run& head, bool every_case);
 
-// The end of that: the count of timings, notes, and last the verdict.
+// The end of that: the count of timings, notes, and last the verdict, which counts each case once.
 std::string diff_verdict(const Diff& diff, const Run& head);
 
 // How to accept the run, if that would settle any case. Either path may be empty.
-std::string accept_advice(const Diff& diff, const std::filesystem::path& run_file,
+std::string accept_advice(const Diff& diff, const Run& head, const std::filesystem::path& run_file,
                           const std::filesystem::path& baseline);
 
 }  // namespace kg

@@ -28,6 +28,10 @@ static void fields(Io& io, S& scope) {
   io.optional("ops", scope.ops);
   io.optional("variants", scope.variants);
   io.optional("workloads", scope.workloads);
+  io.optional("left_out", scope.left_out);
+  io.optional("config", scope.config);
+  io.optional("defaults", scope.defaults);
+  io.optional("by_default", scope.by_default);
 }
 
 namespace {
@@ -92,16 +96,20 @@ static void fields(Io& io, R& run) {
   if (!run.is_baseline) {
     io.required("commit", run.commit);
     io.optional("modified", run.modified);
+    io.optional("modified_files", run.modified_files);
     io.required("date", run.date);
     io.required("machine", run.machine);
     io.required("scope", run.scope);
     io.optional("seed", run.seed);
     io.optional("shard", run.shard);
+    io.optional("against", run.against);
+    io.optional("max_slowdown", run.max_slowdown);
     io.optional("published", run.published);
     io.optional("subject", run.subject);
     io.optional("incomplete", run.incomplete);
     io.optional("notes", run.notes);
     io.required("expected", run.expected);
+    io.optional("base_records", run.base_records);
   }
   records(io, run);
 }
@@ -111,10 +119,21 @@ Outcome outcome_of(const Run& run) {
   return run.incomplete.empty() ? Outcome::pass : Outcome::incomplete;
 }
 
+std::string why_a_shard_cannot_pass(const Run& run) {
+  const Shard shard = run.shard.value_or(Shard());
+  return fmt::format(
+      "this is only shard {} of {}: `merge` them all, or give --allow-shard for its own cases",
+      shard.number, shard.count);
+}
+
 std::string run_text(const Run& run) { return to_json(run, true); }
 
 Run read_run(const std::filesystem::path& path) {
-  JsonReader reader(read_text(path, kLargestFile), path.string());
+  return parse_run(read_text(path, kLargestFile), path.string());
+}
+
+Run parse_run(std::string text, const std::string& source) {
+  JsonReader reader(std::move(text), source);
   if (reader.has("benchmarks")) {
     reader.allow_non_finite();
     return read_google_benchmark(reader);

@@ -16,6 +16,11 @@ struct Scope {
   std::vector<std::string> ops = {};     // Empty for all.
   std::string variants = {};             // A regular expression; empty for all.
   std::vector<std::string> workloads = {};
+  std::vector<std::string> left_out = {};  // As "op/variant": those that `variants` did not match.
+  // The config file's name and its default workloads, and whether the run took those.
+  std::string config = {};
+  std::vector<std::string> defaults = {};
+  bool by_default = false;
 
   bool operator==(const Scope&) const = default;
 };
@@ -51,15 +56,22 @@ struct Shard {
   bool operator==(const Shard&) const = default;
 };
 
+inline constexpr const char* kAgainstBaseline = "baseline";
+
 struct Run {
   bool is_baseline = false;  // Then only `records` is stored.
   std::string commit = {};
-  bool modified = false;  // The checkout had uncommitted changes.
+  bool modified = false;                         // The checkout had uncommitted changes.
+  std::vector<std::string> modified_files = {};  // The first few of those.
   std::string date = {};
   Machine machine = {};
   Scope scope = {};
   Index seed = 0;
   std::optional<Shard> shard = {};
+  // Of a gate, so that `diff` and `accept` judge its run file as it did.
+  std::string against = {};  // What it paired with: a commit, a suite's path or kAgainstBaseline.
+  std::optional<double> max_slowdown = {};  // As a ratio.
+  std::vector<Record> base_records = {};    // Measured on the base, where the baseline has no line.
   // In a history.
   Index published = 0;  // Microseconds since 1970.
   std::string subject = {};
@@ -69,6 +81,7 @@ struct Run {
   std::vector<std::string> expected = {};  // The id of every case selected.
   std::vector<Record> records = {};
 
+  bool is_one_of_several_shards() const { return shard && shard->count > 1; }
   bool operator==(const Run&) const = default;
 };
 
@@ -81,9 +94,13 @@ constexpr const char* verdict_word(Outcome outcome) {
 }
 
 Outcome outcome_of(const Run& run);
+// For a run that is one of several shards.
+std::string why_a_shard_cannot_pass(const Run& run);
 
 std::string run_text(const Run& run);
 // Also reads Google Benchmark's JSON. Throws InputError with the file and line.
 Run read_run(const std::filesystem::path& path);
+// The same, from text that errors cite as `source`.
+Run parse_run(std::string text, const std::string& source);
 
 }  // namespace kg

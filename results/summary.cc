@@ -20,13 +20,13 @@ struct Totals {
 class Row {
  public:
   void add(const CaseDiff& one) {
-    outcome_ = worse_of(outcome_, one.outcome);
+    outcome_ = worse_of(outcome_, one.outcome());
     if (one.head == nullptr) return;
     const Record& head = *one.head;
     ran_ |= head.ran();
     available_ |= head.status != Status::unavailable;
     worst_z_ = std::max(worst_z_, head.worst_z());
-    if (!head.time_ns || head.uses == 0) return;
+    if (!head.time_ns || head.uses == 0 || head.problem == kEdges) return;
     Totals& totals = (head.peer ? peers_ : own_)[head.variant];
     totals.times[head.problem] = *head.time_ns;
     totals.time += *head.time_ns;
@@ -98,7 +98,7 @@ class Row {
 std::string summary_table(const Diff& diff) {
   std::map<std::pair<std::string, std::string>, Row> rows;
   for (const CaseDiff& one : diff.cases) {
-    if (one.head == nullptr && one.outcome == Outcome::pass) continue;
+    if (one.head == nullptr && one.outcome() == Outcome::pass) continue;
     const Record& record = one.record();
     if (record.is_foreign()) continue;
     rows[{record.op, record.precision}].add(one);

@@ -5,7 +5,20 @@
 #include <string>
 #include <vector>
 
+#include "kernels/record.h"
+
 namespace kg {
+
+// The ratios from which a paired slowdown blocks.
+inline constexpr double kDefaultSlowdown = 1.03, kStrictSlowdown = 1.01;
+
+// Whether a paired time is neither a slowdown nor a pass: its estimate is past the threshold, or
+// its interval is so wide that it would hide a large slowdown.
+inline bool is_unsettled(const TimeChange& change, double threshold) {
+  constexpr double kLargeSlowdown = 1.25;
+  return change.timing == Timing::inconclusive &&
+         (change.ratio >= threshold || change.highest >= threshold * kLargeSlowdown);
+}
 
 // As ratios of head to base.
 struct Threshold {

@@ -73,7 +73,10 @@ void evaluate(model::Graph loaded) {
 
 const std::map<std::string, void (*)(const std::string&)> kReaders{
     {"descriptor", descriptor},
-    {"shapes", [](const std::string& text) { read_shape_file(as_file(text)); }},
+    {"shapes",
+     [](const std::string& text) {
+       for (const char* op : {"conv", "pool", "softmax"}) read_shape_file(as_file(text), op);
+     }},
     {"config", [](const std::string& text) { read_config(as_file(text)); }},
     {"run", run_file},
     {"npy", [](const std::string& bytes) { read_npy(as_file(bytes)); }},

@@ -11,6 +11,7 @@
 #include "driver/execute.h"
 #include "driver/host.h"
 #include "driver/paired.h"
+#include "results/diff.h"
 #include "results/scratch_folder.h"
 #include "results/statistics.h"
 
@@ -63,9 +64,9 @@ struct Tally {
   Index cases = 0, blocked = 0, inconclusive = 0;
   std::vector<double> ratios;
 
-  void add(Timing timing, double ratio) {
+  void add(Timing timing, double ratio, bool passes) {
     ++cases;
-    blocked += timing == Timing::slower ? 1 : 0;
+    blocked += passes ? 0 : 1;
     inconclusive += timing == Timing::inconclusive ? 1 : 0;
     ratios.push_back(ratio);
   }
@@ -153,10 +154,10 @@ class Score {
     return make_plan(selection_, read_config(selection_.config), {suite});
   }
 
-  void count(const Record& record, Timing timing, double ratio) {
+  void count(const Record& record, Timing timing, double ratio, bool passes) {
     for (const std::string& kind : {record.name, std::string("all")})
-      tallies_[kind].add(timing, ratio);
-    const bool is_wrong = (timing == Timing::slower) != (options_.experiment == "slower");
+      tallies_[kind].add(timing, ratio, passes);
+    const bool is_wrong = passes == (options_.experiment == "slower");
     if (is_wrong && options_.compare_py.empty())
       fmt::print(stderr, "{} {}: {:.4f}\n", name_of(timing), record.id(), ratio);
   }
@@ -165,9 +166,11 @@ class Score {
     const Plan plan = plan_for(head);
     Run run = checked_;
     time_against(plan, {base_from(plan, "base", {base_})}, run);
-    for (const Record& record : run.records) {
-      if (record.is_failure()) throw InputError(record.id() + ": " + record.reason);
-      if (record.paired) count(record, record.paired->change.timing, record.paired->change.ratio);
+    const Diff result = against_nothing(run);
+    for (const CaseDiff& one : result.cases) {
+      if (one.head->is_failure()) throw InputError(one.id + ": " + one.detail);
+      if (one.time)
+        count(*one.head, one.time->timing, one.time->ratio, one.outcome() == Outcome::pass);
     }
   }
 
@@ -195,9 +198,8 @@ class Score {
       std::vector<double> ratios;
       ratios.reserve(row.measurements.size());
       for (const Measurement& one : row.measurements) ratios.push_back(one.head / one.base);
-      count(*record,
-            row.test.p.value_or(1) < 0.05 && median(ratios) > 1 ? Timing::slower : Timing::same,
-            median(ratios));
+      const bool is_slower = row.test.p.value_or(1) < 0.05 && median(ratios) > 1;
+      count(*record, is_slower ? Timing::slower : Timing::same, median(ratios), !is_slower);
     }
   }
 

@@ -18,6 +18,7 @@ case $1 in
   run)
     read -r -d '' -a words <<<"$KERNELGATE_COMMAND" || true
     [[ $KERNELGATE_BUILDS != true ]] || kernelgate build
+    [[ ! ${words[0]} =~ ^(run|gate|compare|explain)$ ]] || words+=(--no-build)
     if [[ ${words[0]} =~ ^(run|gate|diff|merge|compare)$ && " ${words[*]}" != *" --markdown"* ]]; then
       summary=$(mktemp)
       words+=(--markdown "$summary")

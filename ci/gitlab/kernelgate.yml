@@ -18,14 +18,17 @@
         /tmp/kernelgate/dev install .kernelgate
       fi
     - export PATH="$PWD/.kernelgate/bin:$PATH"
-    - kernelgate build
 
 kernel-gate:
   extends: .kernelgate
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   script:
-    - kernelgate gate --against "$CI_MERGE_REQUEST_DIFF_BASE_SHA" --out run.json --junit junit.xml --html report.html
+    # With merged results or a merge train, HEAD merges the request into its first parent. Otherwise
+    # HEAD is the request's own last commit, and its base is where it left the target branch.
+    - base=HEAD^1
+    - if [ "$CI_MERGE_REQUEST_EVENT_TYPE" = detached ]; then base=$CI_MERGE_REQUEST_DIFF_BASE_SHA; fi
+    - kernelgate gate --against "$base" --out run.json --junit junit.xml --html report.html
   artifacts:
     when: always
     expose_as: kernelgate
@@ -33,14 +36,28 @@ kernel-gate:
     reports:
       junit: junit.xml
 
+# A pipeline none of whose jobs has started is cancelled by the next commit. This job starts at once,
+# so `pages` waits its turn instead.
+kernel-history-hold:
+  image: debian:12
+  stage: .pre
+  interruptible: false
+  variables:
+    GIT_STRATEGY: none
+  rules:
+    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+  script:
+    - "true"
+
 pages:
   extends: .kernelgate
   resource_group: kernel-history
+  interruptible: false
   rules:
     - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
   script:
     # A kernel that fails belongs in the history too.
-    - kernelgate run --out run.json || [ $? -eq 1 ]
+    - kernelgate run --out run.json || [ $? -ne 2 ]
     - kernelgate publish run.json --store /tmp/history --branch kernelgate-history --remote "$KERNELGATE_PUSH_URL"
     - kernelgate dashboard --store /tmp/history --out public --commit-url "$CI_PROJECT_URL/-/commit/"
   artifacts:

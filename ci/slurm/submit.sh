@@ -10,6 +10,9 @@ mkdir -p "$2"
 # A fresh one, so that no shard of an earlier run can stand in for one that is lost.
 folder=$(mktemp -d "$(readlink -f "$2")/run-XXXXXX")
 
+# Once, and not on every node at the same time.
+[[ " ${*:3}" =~ \ --(no-build|suite|config) ]] || kernelgate build --if-present
+
 array=$(sbatch --parsable --array="1-$shards" --output="$folder/shard-%a.log" "$here/shard.sh" "$shards" "$folder" "${@:3}")
 code=0
 sbatch --wait --quiet --dependency="afterany:${array%%;*}" --output="$folder/gate.log" "$here/merge.sh" "$shards" "$folder" || code=$?

@@ -57,6 +57,7 @@ template <class OpType, class Input, class Weights, class Output = Input>
 Variant<OpType, Input, Weights, Output> peer(const char* name, Arithmetic arithmetic, Pick pick) {
   return {.name = name,
           .peer = true,
+          .checks_every_candidate = are_all_implementations_reviewed(),
           .arithmetic = arithmetic,
           // Its int8 reorder takes no strided weights.
           .supports = every_shape.without(strides.when(std::is_integral_v<Input>)),

@@ -49,6 +49,8 @@ dnnl::primitive_desc pick_implementation(dnnl::primitive_desc primitive, Pick pi
   return candidates.at(context.choose(static_cast<int>(candidates.size())));
 }
 
+bool are_all_implementations_reviewed() { return !uses(dnnl::cpu_isa::avx512_core); }
+
 int safe_weight_bits() { return uses(dnnl::cpu_isa::avx512_core_vnni) ? 8 : 7; }
 
 std::string bf16_absence(std::string_view target) {

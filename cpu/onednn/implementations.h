@@ -10,6 +10,10 @@ enum class Pick : std::uint8_t { fastest, default_only };
 dnnl::primitive_desc pick_implementation(dnnl::primitive_desc primitive, Pick pick,
                                          Context& context);
 
+// Whether all that `fastest` offers on this CPU have been through the edge sweep. For AVX-512, only
+// the first for each shape has.
+bool are_all_implementations_reviewed();
+
 // Without VNNI, oneDNN adds pairs of products in 16 bits, and documents that they can saturate.
 int safe_weight_bits();
 

@@ -137,6 +137,7 @@ Variant<MatMul, T> floating(const char* name, Mode mode, Arithmetic arithmetic) 
   return {.name = name,
           .target = cuda,
           .peer = true,
+          .checks_every_candidate = false,
           .arithmetic = arithmetic,
           .supports = batches | transposes | strides | bias,
           .needs = kAsItsHeuristicAssumes,
@@ -162,6 +163,7 @@ const Registration kInt8 = Variant<MatMul, std::int8_t, std::int8_t, std::int32_
     .name = "int8_cublaslt",
     .target = cuda,
     .peer = true,
+    .checks_every_candidate = false,
     .arithmetic = {.symmetric = true},
     .needs = kAsItsHeuristicAssumes,
     .rejects =

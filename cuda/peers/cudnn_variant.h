@@ -11,6 +11,7 @@ void add_peer(Variant<OpType, T> variant) {
   variant.name = (operands == s8 ? "int8" : std::string(name_of(operands))) + "_cudnn";
   variant.target = cuda;
   variant.peer = true;
+  variant.checks_every_candidate = false;  // Each engine takes long to build, on each shape.
   variant.needs.alignment = 16;
   add_to_registry(erase_types(variant));
 }

@@ -50,11 +50,24 @@ class Fields {
     return values_.at(key);
   }
   bool has_axis(char axis) const {
-    return has({'i', axis}) || has({'o', axis}) || has({'k', axis}) || get({'d', axis}, 0) != 0 ||
+    // A dilation alone describes no axis if copying the outer one would give it anyway.
+    const Index dilation = get({'d', axis}, 0);
+    const bool is_dilated = dilation != 0 && (axis == 'd' || dilation != get(outer_dilation(), 0));
+    return has({'i', axis}) || has({'o', axis}) || has({'k', axis}) || is_dilated ||
            get({'s', axis}, 1) != 1 || get({'p', axis}, 0) > 0;
   }
 
+  // Throws InputError if there is a field besides these.
+  void allow_only(std::initializer_list<std::string_view> keys, std::string_view what) const {
+    for (const auto& [key, value] : values_) {
+      if (std::ranges::count(keys, key) == 0)
+        throw InputError(fmt::format("{} has no {}", what, key));
+    }
+  }
+
  private:
+  std::string outer_dilation() const { return has("id") ? "dd" : "dh"; }
+
   static bool is_key(std::string_view key) {
     return key == "g" || key == "mb" || key == "ic" || key == "oc" ||
            (key.size() == 2 && kAxisKeys.find(key[0]) != std::string_view::npos &&
@@ -190,6 +203,18 @@ ConvShape parse_pooling(Descriptor& descriptor) {
                   .out_channels = fields.require("ic")};
   parse_axes(fields, descriptor, shape);
   return shape;
+}
+
+InnerProduct parse_inner_product(std::string_view body) {
+  const Fields fields(body);
+  fields.allow_only({"mb", "ic", "oc", "id", "ih", "iw"}, "an inner product");
+  std::vector<Index> inputs{fields.require("ic")};
+  if (fields.has("id") || fields.has("ih") || fields.has("iw")) {
+    for (const char letter : axis_sources(fields)) inputs.push_back(fields.require({'i', letter}));
+  }
+  if (product(inputs) > kLargestSize)
+    throw InputError(fmt::format("an inner product has at most {} inputs", kLargestSize));
+  return {fields.get("mb", 2), product(inputs), fields.require("oc")};
 }
 
 std::string conv_text(const ConvShape& shape) {

@@ -11,6 +11,13 @@ namespace kg {
 ConvShape parse_conv(Descriptor& descriptor, bool transposed);
 // The same with no groups, output channels or epilogue, and with the attribute `global`.
 ConvShape parse_pooling(Descriptor& descriptor);
+
+// benchdnn's `ip`: a fully connected layer, whose image is flattened into its inputs.
+struct InnerProduct {
+  Index batch, inputs, outputs;
+};
+InnerProduct parse_inner_product(std::string_view body);
+
 std::string conv_text(const ConvShape& shape);
 std::string axes_text(const ConvShape& shape);
 

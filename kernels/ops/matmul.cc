@@ -4,6 +4,7 @@
 
 #include "kernels/dot/problem.h"
 #include "kernels/error.h"
+#include "kernels/ops/conv_text.h"
 #include "kernels/sweep.h"
 
 namespace kg {
@@ -129,7 +130,8 @@ class MatMulProblem final : public DotProblem {
 
 MatMulShape parse_operands(std::string_view body) {
   const auto operands = split(body, ':');
-  if (operands.size() != 2) throw InputError("a matmul is written MxK:KxN, such as 128x768:768x64");
+  if (operands.size() != 2 && operands.size() != 3)
+    throw InputError("a matmul is written MxK:KxN, such as 128x768:768x64");
   std::vector<Index> a = parse_sizes(operands[0], "each size of A");
   std::vector<Index> b = parse_sizes(operands[1], "each size of B");
   if (a.size() < 2 || a.size() != b.size() || a.size() > kMostBatchDims + 2) {
@@ -148,11 +150,21 @@ MatMulShape parse_operands(std::string_view body) {
     shape.a_batch.push_back(a[dim]);
     shape.b_batch.push_back(b[dim]);
   }
+  const std::vector<Index> c = matrices(shape.c_batch(), shape.m, shape.n);
+  if (operands.size() == 3 && parse_sizes(operands[2], "each size of C") != c)
+    throw InputError(fmt::format("C must be {}, as A and B make it", sizes_text(c)));
   return shape;
 }
 
 std::unique_ptr<Problem> parse(Descriptor& descriptor, Index batch) {
-  MatMulShape shape = parse_operands(descriptor.body());
+  const std::string& body = descriptor.body();
+  MatMulShape shape;
+  if (body.find("oc") == std::string::npos) {
+    shape = parse_operands(body);
+  } else {
+    const InnerProduct layer = parse_inner_product(body);
+    shape = {.m = batch != 0 ? batch : layer.batch, .n = layer.outputs, .k = layer.inputs};
+  }
   if (batch != 0 && !shape.a_batch.empty()) {
     const Index old = shape.c_batch().front();
     if (shape.a_batch.front() == old) shape.a_batch.front() = batch;

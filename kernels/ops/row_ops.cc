@@ -97,10 +97,19 @@ class RowProblem final : public Problem {
   RowShape shape_;
 };
 
+// Kernels get that axis innermost, as images get their channels.
+Index size_of_axis(Descriptor& descriptor, const std::vector<Index>& sizes) {
+  const Index rank = std::ssize(sizes);
+  const Index axis = parse_integer(descriptor.take_value("axis").value_or("-1"), "axis", -rank);
+  if (axis >= rank) throw InputError(fmt::format("{} sizes have no axis {}", rank, axis));
+  return sizes[(axis + rank) % rank];
+}
+
 std::unique_ptr<Problem> parse(RowKind kind, Descriptor& descriptor, Index batch) {
   std::vector<Index> sizes = parse_sizes(descriptor.body(), "each size");
   if (batch != 0 && sizes.size() > 2) sizes.front() = batch;
-  RowShape shape{product(sizes) / sizes.back(), sizes.back()};
+  const Index columns = kind == RowKind::softmax ? size_of_axis(descriptor, sizes) : sizes.back();
+  RowShape shape{product(sizes) / columns, columns};
   if (shape.rows > kLargestSize) throw InputError(fmt::format("more than {} rows", kLargestSize));
   if (kind != RowKind::softmax) {
     const auto epsilon = descriptor.take_value("eps");

@@ -13,8 +13,8 @@ namespace {
 void write_values(const std::filesystem::path& path, const std::vector<double>& values,
                   const Dims& dims) {
   std::filesystem::create_directories(path.parent_path());
-  write_npy(path, {f64, std::ssize(values), reinterpret_cast<const std::byte*>(values.data())},
-            dims.empty() ? Dims{1} : dims);
+  dump_npy(path, {f64, std::ssize(values), reinterpret_cast<const std::byte*>(values.data())},
+           dims.empty() ? Dims{1} : dims);
 }
 
 void dump_outputs(const Session& session, const std::string& mode,
@@ -43,7 +43,7 @@ void add_replay(const Session& session, const std::string& mode, Layer& layer) {
     for (const auto& [name, array] : layer.operands) {
       const auto path = folder / fmt::format("{}.{}.npy", mode, name);
       write_values(path, array.values, array.dims);
-      selection.tensors.push_back(name + "=" + path.string());
+      selection.tensors_as_typed.push_back(name + "=" + path.string());
     }
   }
   layer.operands.clear();

@@ -71,6 +71,7 @@ std::string comparison_page(const Comparison& comparison) {
   const std::string text = comparison_text(comparison);
   for (const std::string_view line : split(text, '\n')) lines += xml_text(line) + "\n";
   return fmt::format(R"(<!doctype html>
+<meta name="generator" content="kernelgate">
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <title>{0} · kernelgate</title>
 <style>:root {{ color-scheme: light dark }} body {{ font: 15px system-ui; max-width: 70rem; margin: auto; padding: 1rem }}

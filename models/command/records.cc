@@ -18,8 +18,7 @@ class Recorder {
  public:
   explicit Recorder(const Session& session)
       : session_(session), plan_(session.backend.plan()), run_(blank_run(plan_)) {
-    run_.scope.ops = {"model"};
-    run_.scope.variants.clear();
+    run_.scope = {.suites = plan_.scope.suites, .ops = {"model"}};
     run_.incomplete = missing_targets(plan_);
   }
 

@@ -11,8 +11,11 @@ namespace kg::model {
 namespace {
 
 // Shapes alone are wanted, so no kernel is computed.
-void add_layers(const std::filesystem::path& file, const Sizes& sizes,
+void add_layers(const std::filesystem::path& file, const std::vector<std::string>& dims,
                 std::vector<ModelLayer>& layers) {
+  const Sizes sizes = parse_sizes(dims);
+  std::string dims_text;
+  for (const auto& [name, size] : sizes) dims_text += fmt::format(",{}={}", name, size);
   const Graph graph = rewritten(read_model(file));
   const std::size_t before = layers.size();
   run_graph(graph, complete_inputs(graph, {}, sizes, 0), [&](const Node& node, const Call& call) {
@@ -20,7 +23,7 @@ void add_layers(const std::filesystem::path& file, const Sizes& sizes,
         node.name.substr(node.name.size() - std::min<std::size_t>(node.name.size(), 100));
     std::ranges::replace_if(name, [](char c) { return c < '#' || c > '~' || c == '*'; }, '_');
     if (!node.is_absorbed) {
-      layers.push_back({"layers:" + file.filename().string(), call.op->name,
+      layers.push_back({file, dims_text, call.op->name,
                         fmt::format("{}_n\"{}\"", call.problem->text(), name),
                         fmt::format("{}: node '{}'", file.string(), node.name)});
     }
@@ -34,7 +37,7 @@ void add_layers(const std::filesystem::path& file, const Sizes& sizes,
 
 void expand_model_workloads(Selection& selection, const std::vector<std::string>& dims) {
   for (const std::string& workload : selection.workloads) {
-    if (is_model_file(workload)) add_layers(workload, parse_sizes(dims), selection.layers);
+    if (is_model_file(workload)) add_layers(workload, dims, selection.layers);
   }
   if (std::erase_if(selection.workloads, is_model_file) == 0 && !dims.empty())
     throw InputError("--dim is for a model: give --workload FILE.onnx");

@@ -17,17 +17,11 @@ jobs:
         with:
           fetch-depth: 0
           persist-credentials: false
-      - uses: actions/checkout@v6
+      # Put in where kernelgate is and the commit to use. Forks' pull requests get no variables.
+      - uses: YOUR-ORG/kernelgate/ci/github@main
         with:
-          repository: ${{ vars.KERNELGATE_REPOSITORY }}
-          ref: ${{ vars.KERNELGATE_REF }}
-          path: .kernelgate
-          persist-credentials: false
-      - uses: ./.kernelgate/ci/github
-        with:
-          command: >-
-            gate --against ${{ github.event.pull_request.base.sha }}
-            --out run.json --junit junit.xml --html report.html
+          # HEAD merges the pull request into its first parent, the base branch as it is now.
+          command: gate --against HEAD^1 --out run.json --junit junit.xml --html report.html
       - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:

@@ -17,16 +17,13 @@ jobs:
         with:
           fetch-depth: 0
           persist-credentials: false
-      - uses: actions/checkout@v6
-        with:
-          repository: ${{ vars.KERNELGATE_REPOSITORY }}
-          ref: ${{ vars.KERNELGATE_REF }}
-          path: .kernelgate
-          persist-credentials: false
-      - uses: ./.kernelgate/ci/github
+      # Put in where kernelgate is and the commit to use. Forks' pull requests get no variables.
+      - uses: YOUR-ORG/kernelgate/ci/github@main
+        # One shard cannot judge a rename whose other cases are elsewhere, so `gate` decides.
+        continue-on-error: true
         with:
           command: >-
-            gate --against ${{ github.event.pull_request.base.sha }}
+            gate --against HEAD^1 --allow-shard
             --shard ${{ matrix.shard }}/${{ strategy.job-total }} --out shard-${{ matrix.shard }}.json
       - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
@@ -43,21 +40,25 @@ jobs:
       - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      - uses: actions/checkout@v6
-        with:
-          repository: ${{ vars.KERNELGATE_REPOSITORY }}
-          ref: ${{ vars.KERNELGATE_REF }}
-          path: .kernelgate
-          persist-credentials: false
       - uses: actions/download-artifact@v8
         with:
           pattern: shard-*
           merge-multiple: true
-      - uses: ./.kernelgate/ci/github
+      # Whatever it finds is in run.json, for the verdict below.
+      - uses: YOUR-ORG/kernelgate/ci/github@main
+        continue-on-error: true
         with:
           build: "false"
-          command: merge shard-1.json shard-2.json shard-3.json shard-4.json --out run.json
-      - if: ${{ !cancelled() }}
-        run: |
-          trap 'cat summary.md >>"$GITHUB_STEP_SUMMARY"' EXIT
-          kernelgate diff results/baselines run.json --markdown summary.md
+          command: merge shard-1.json shard-2.json shard-3.json shard-4.json --out run.json --markdown /dev/null
+      - uses: YOUR-ORG/kernelgate/ci/github@main
+        with:
+          build: "false"
+          command: diff run.json --junit junit.xml --html report.html
+      - uses: actions/upload-artifact@v7
+        if: ${{ !cancelled() }}
+        with:
+          name: kernelgate
+          path: |
+            run.json
+            junit.xml
+            report.html

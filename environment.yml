@@ -11,6 +11,7 @@ dependencies:
   - eigen=5.0.1
   - libhwy=1.4.0
   - onednn=3.13.4=omp*
+  - cutlass=4.3.5
   - cli11=2.7.2
   - fmt=12.2.0
   - rapidjson=1.1.0.post20250205

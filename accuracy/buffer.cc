@@ -10,6 +10,8 @@ namespace {
 
 constexpr Index kCanaryBytes = 256;
 constexpr Index kWidestCanary = 32 * kCanaryBytes;
+// Up to this size, one transfer of a whole buffer costs a device less than two of its canaries.
+constexpr Index kSmallBytes = 32 << 10;
 
 bool holds_only(std::span<const std::byte> bytes, std::byte value) {
   return bytes.empty() ||
@@ -29,8 +31,12 @@ Buffer::Buffer(Device& device, Index bytes, Placement placement, const Needs& ne
   }
   before_ = std::min(start_, kWidestCanary);
   after_ = std::min(region_.bytes - start_ - bytes, kWidestCanary);
-  device.fill(data() - before_, canary, before_);
-  device.fill(data() + bytes, canary, after_);
+  if (!device.is_host() && bytes <= kSmallBytes) {
+    device.fill(data() - before_, canary, before_ + bytes + after_);
+  } else {
+    device.fill(data() - before_, canary, before_);
+    device.fill(data() + bytes, canary, after_);
+  }
 }
 
 std::span<const std::byte> Buffer::read(Index first, Index bytes,
@@ -47,14 +53,27 @@ bool Buffer::holds(std::byte value) const {
   return holds_only(read(spare), value);
 }
 
-std::string Buffer::trespass() const {
+Buffer::Snapshot Buffer::snapshot(bool with_contents) const {
+  Snapshot snapshot;
+  if (with_contents || size_ <= kSmallBytes) {
+    const auto all = read(-before_, before_ + size_ + after_, snapshot.copies[0]);
+    snapshot.before = all.first(before_);
+    snapshot.contents = all.subspan(before_, size_);
+    snapshot.after = all.last(after_);
+  } else {
+    snapshot.before = read(-before_, before_, snapshot.copies[0]);
+    snapshot.after = read(size_, after_, snapshot.copies[1]);
+  }
+  return snapshot;
+}
+
+std::string Buffer::trespass(const Snapshot& snapshot) const {
   const auto changed = [&](std::byte byte) { return byte != canary_; };
-  std::vector<std::byte> spare;
-  if (const auto after = read(size_, after_, spare); !holds_only(after, canary_)) {
+  if (const auto after = snapshot.after; !holds_only(after, canary_)) {
     return fmt::format("up to {} bytes past the end of",
                        after.rend() - std::find_if(after.rbegin(), after.rend(), changed));
   }
-  if (const auto before = read(-before_, before_, spare); !holds_only(before, canary_)) {
+  if (const auto before = snapshot.before; !holds_only(before, canary_)) {
     return fmt::format("up to {} bytes before the start of",
                        before.end() - std::ranges::find_if(before, changed));
   }

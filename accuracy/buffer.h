@@ -1,5 +1,6 @@
 // Device memory with canaries around it, placed so that a stray access shows.
 #pragma once
+#include <array>
 #include <span>
 #include <string>
 #include <vector>
@@ -17,6 +18,12 @@ enum class Placement : std::uint8_t {
 
 class Buffer {
  public:
+  // The host's view of a buffer. One made inside Device::batch is valid once that has ended.
+  struct Snapshot {
+    std::span<const std::byte> before = {}, contents = {}, after = {};
+    std::array<std::vector<std::byte>, 2> copies = {};  // Which the spans of a device point into.
+  };
+
   // Canaries hold `canary`; the contents are unspecified.
   Buffer(Device& device, Index bytes, Placement placement, const Needs& needs, std::byte canary);
 
@@ -34,8 +41,10 @@ class Buffer {
   }
   bool holds(std::byte value) const;
 
+  // Always has the canaries.
+  Snapshot snapshot(bool with_contents) const;
   // Where a canary was overwritten, such as "4 bytes past the end of"; empty if nowhere.
-  std::string trespass() const;
+  std::string trespass(const Snapshot& snapshot) const;
 
  private:
   std::span<const std::byte> read(Index first, Index bytes, std::vector<std::byte>& spare) const;

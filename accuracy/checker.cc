@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <list>
+#include <map>
 
 #include "accuracy/judge.h"
 #include "kernels/given.h"
@@ -20,6 +21,9 @@ constexpr double kDriftOperations = 4e9;
 
 constexpr std::array kPlacements{Placement::at_end, Placement::at_start, Placement::offset};
 
+// Of one variant's outputs on one trial, by their digests. Candidates often give the same bits.
+using Judgements = std::map<std::uint64_t, Judgement>;
+
 // One variant, with one choice and one thread count.
 class CaseCheck {
  public:
@@ -35,7 +39,7 @@ class CaseCheck {
   // 1 if the kernel does not ask. Known after the first trial.
   int threads() const { return used_threads_ ? options_.threads : 1; }
 
-  void run(const Trial& trial, Placement placement, bool with_guards) {
+  void run(const Trial& trial, Placement placement, bool with_guards, Judgements& judgements) {
     trial_ = &trial;
     options_.placement = placement;
     if (trial.vacuous) {
@@ -43,7 +47,9 @@ class CaseCheck {
               .message = "the limit is so wide that an output of zeros would pass"});
     }
     const auto thrown = failure_from([&] {
-      run_probe(with_guards);
+      // Planning lets a problem through if `rejects` throws on it, so that this reports it.
+      if (with_guards) variant_.declines(problem_);
+      run_probe(with_guards, judgements);
       if (with_guards) guard_against_stale_state();
       // A peer picks other code for other thread counts, so it is checked only as it is timed.
       if (with_guards && used_threads_ && !variant_.peer) guard_against_races();
@@ -52,7 +58,7 @@ class CaseCheck {
   }
 
  private:
-  void run_probe(bool with_guards) {
+  void run_probe(bool with_guards, Judgements& judgements) {
     Stage stage(variant_, problem_, trial_->inputs, options_);
     stage.run();
     if (with_guards) {
@@ -60,8 +66,10 @@ class CaseCheck {
       result_.choices = stage.candidates();
     }
     const TensorView output = stage.output();
-    Judgement judgement = judge(output, trial_->expected, output_, numerics().arithmetic);
-    if (trial_->probe.drift || with_guards) digest_ = hash(output.bytes());
+    digest_ = hash(output.bytes());
+    if (!judgements.contains(digest_))
+      judgements[digest_] = judge(output, trial_->expected, output_, numerics().arithmetic);
+    Judgement judgement = judgements[digest_];
     if (trial_->probe.drift) {
       judgement.figures.probe = trial_->probe.name;
       judgement.figures.candidate = choice();
@@ -175,9 +183,10 @@ class VariantCheck {
 
   void run(const Trial& trial, Placement placement, bool is_first,
            const std::function<void(int choice)>& announce) {
+    Judgements judgements;
     for (CaseCheck& setting : settings_) {
       announce(setting.choice());
-      setting.run(trial, placement, is_first);
+      setting.run(trial, placement, is_first, judgements);
       if (is_first && candidate_.every_choice) add_settings_shown_by(setting);
     }
   }

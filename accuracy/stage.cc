@@ -49,14 +49,16 @@ Stage::Stage(const AnyVariant& variant, const Problem& problem, const Inputs& in
   const Signature signature = problem.signature(variant.numerics);
   Binding all{.inputs = {}, .quantization = inputs.quantization};
   Binding constants = all;
-  for (std::size_t i = 0; i < signature.inputs.size(); ++i) {
-    const Staged& staged = operands_.emplace_back(place(signature.inputs[i], kPoison));
-    upload(staged, inputs.tensors[i].view().bytes());
-    all.inputs.push_back(staged.buffer.size() == 0 ? nullptr : staged.buffer.data());
-    constants.inputs.push_back(staged.operand.role == Operand::Role::constant ? all.inputs[i]
-                                                                              : nullptr);
-  }
-  all.output = operands_.emplace_back(place(signature.output, kOutputCanary)).buffer.data();
+  device_.batch([&] {
+    for (std::size_t i = 0; i < signature.inputs.size(); ++i) {
+      const Staged& staged = operands_.emplace_back(place(signature.inputs[i], kPoison));
+      upload(staged, inputs.tensors[i].view().bytes());
+      all.inputs.push_back(staged.buffer.size() == 0 ? nullptr : staged.buffer.data());
+      constants.inputs.push_back(staged.operand.role == Operand::Role::constant ? all.inputs[i]
+                                                                                : nullptr);
+    }
+    all.output = operands_.emplace_back(place(signature.output, kOutputCanary)).buffer.data();
+  });
   keeping_fp_state([&] {
     const auto bind = [&] { call_ = variant.bind(problem, constants, all, *this); };
     const double seconds = host_device().time([&] { device_.call(bind); }, 1);
@@ -102,8 +104,10 @@ void Stage::keeping_fp_state(const std::function<void()>& work) {
 
 void Stage::spoil(std::byte poison) {
   poison_ = poison;
-  operands_.back().buffer.fill(poison);
-  for (const Buffer& workspace : workspaces_) workspace.fill(poison);
+  device_.batch([&] {
+    operands_.back().buffer.fill(poison);
+    for (const Buffer& workspace : workspaces_) workspace.fill(poison);
+  });
 }
 
 void Stage::run(std::byte poison) {
@@ -134,7 +138,7 @@ void Stage::run_on_other_data() {
 }
 
 std::string Stage::stream_misuse() {
-  if (device_.is_host()) return "";
+  if (device_.is_host() || is_synchronous()) return "";
   spoil(kOtherPoison);
   std::string misuse = device_.call_without_stream(call_);
   const auto is_untouched = [](const Buffer& buffer) { return buffer.holds(kOtherPoison); };
@@ -148,10 +152,37 @@ std::string Stage::stream_misuse() {
 double Stage::time(Index calls) {
   double seconds = 0;
   keeping_fp_state([&] {
-    if (!options_.cold) seconds = device_.time(call_, calls);
-    for (Index i = 0; options_.cold && i < calls; ++i) seconds += device_.time_cold(call_);
+    if (is_synchronous()) {
+      seconds = time_synchronously(calls);
+    } else if (options_.cold) {
+      for (Index i = 0; i < calls; ++i) seconds += device_.time_cold(call_);
+    } else {
+      if (!timers_.contains(calls)) timers_[calls] = device_.timer(call_, calls);
+      seconds = timers_[calls]();
+    }
   });
   return seconds;
+}
+
+// Each call ends in a wait, or those on several streams would overlap.
+double Stage::time_synchronously(Index calls) {
+  const std::function<void()> call_and_wait = [this] { device_.call(call_); };
+  double seconds = 0;
+  for (Index i = 0; i < calls; ++i) {
+    if (options_.cold) device_.time_cold([] {});  // Only to empty the caches.
+    seconds += host_device().time(call_and_wait, 1);
+  }
+  return seconds;
+}
+
+double Stage::rough_seconds() {
+  constexpr double kShortestSeconds = 1e-8;
+  const double alone = std::max(time(1), kShortestSeconds);
+  if (device_.is_host() || options_.cold) return alone;
+  // A device's timer adds several microseconds, which is more than a small kernel takes.
+  constexpr double kSpanSeconds = 2e-4;
+  const Index calls = std::clamp<Index>(static_cast<Index>(kSpanSeconds / alone), 1, 100);
+  return std::max(time(calls) / static_cast<double>(calls), kShortestSeconds);
 }
 
 std::vector<const Buffer*> Stage::lasting_buffers() const {
@@ -177,27 +208,45 @@ std::vector<Failure> Stage::damage() const {
   const auto report = [&](FailureKind kind, std::string message) {
     failures.push_back({.kind = kind, .message = std::move(message)});
   };
-  const auto check_bounds = [&](const Buffer& buffer, std::string_view name) {
-    const std::string where = buffer.trespass();
-    if (!where.empty()) report(FailureKind::out_of_bounds, fmt::format("wrote {} {}", where, name));
+  struct Watched {
+    const Buffer* buffer;
+    std::string_view name;
+    Buffer::Snapshot snapshot;
   };
-  for (const Buffer& buffer : kept_) check_bounds(buffer, "memory from allocate()");
-  for (const Buffer& buffer : workspaces_) check_bounds(buffer, "its workspace");
-  for (const Staged& staged : operands_) check_bounds(staged.buffer, staged.operand.name);
+  // The operands come first, in their order.
+  std::vector<Watched> watched;
+  const Staged& output = operands_.back();
+  device_.batch([&] {
+    const auto watch = [&](const Buffer& buffer, std::string_view name, bool with_contents) {
+      watched.push_back({&buffer, name, buffer.snapshot(with_contents)});
+    };
+    for (const Staged& staged : operands_) {
+      if (staged.buffer.size() == 0) {
+        watched.push_back({&staged.buffer, staged.operand.name, {}});  // The kernel got null.
+      } else {
+        watch(staged.buffer, staged.operand.name,
+              &staged != &output || !output.arrangement.is_dense());
+      }
+    }
+    for (const Buffer& buffer : kept_) watch(buffer, "memory from allocate()", false);
+    for (const Buffer& buffer : workspaces_) watch(buffer, "its workspace", false);
+  });
+  for (const auto& [buffer, name, snapshot] : watched) {
+    const std::string where = buffer->trespass(snapshot);
+    if (!where.empty()) report(FailureKind::out_of_bounds, fmt::format("wrote {} {}", where, name));
+  }
 
-  std::vector<std::byte> spare;
   for (std::size_t i = 0; i < inputs_.tensors.size(); ++i) {
     const auto& [operand, arrangement, buffer] = operands_[i];
     const auto dense = inputs_.tensors[i].view().bytes();
-    const auto stored = buffer.read(spare);
+    const auto stored = watched[i].snapshot.contents;
     if (arrangement.is_dense() ? !same_bytes(stored, dense)
                                : !same_bytes(stored, arrangement.store(dense, kPoison))) {
       report(FailureKind::input_modified, fmt::format("changed its input {}", operand.name));
     }
   }
-  const Staged& output = operands_.back();
   if (!output.arrangement.is_dense() &&
-      !output.arrangement.gaps_hold(output.buffer.read(spare), poison_)) {
+      !output.arrangement.gaps_hold(watched[operands_.size() - 1].snapshot.contents, poison_)) {
     report(FailureKind::out_of_bounds, "wrote between the rows of " + output.operand.name);
   }
   if (changed_fp_state_) {
@@ -232,10 +281,16 @@ void* Stage::allocate_bytes(Index bytes, bool scratch) {
 
   const Needs needs{std::max<Index>(variant_.needs.alignment, device_.is_host() ? 64 : 256),
                     variant_.needs.over_read};
-  Buffer buffer(device_, bytes, options_.placement, needs, kOutputCanary);
-  buffer.fill(poison_);
-  if (index < buffers.size()) return (buffers[index] = std::move(buffer)).data();
-  return buffers.emplace_back(std::move(buffer)).data();
+  device_.batch([&] {
+    Buffer buffer(device_, bytes, options_.placement, needs, kOutputCanary);
+    buffer.fill(poison_);
+    if (index < buffers.size()) {
+      buffers[index] = std::move(buffer);
+    } else {
+      buffers.push_back(std::move(buffer));
+    }
+  });
+  return buffers[index].data();
 }
 
 }  // namespace kg

@@ -1,5 +1,6 @@
 // The one path by which a kernel gets its memory and is called, for checking and for timing.
 #pragma once
+#include <map>
 #include <optional>
 
 #include "accuracy/buffer.h"
@@ -35,7 +36,10 @@ class Stage final : public Context {
   void run_on_other_data();
   // How the kernel misuses its stream; empty if it does not. The output is lost.
   std::string stream_misuse();
+  // The seconds that so many calls take together.
   double time(Index calls);
+  // Those of one call, from a short try.
+  double rough_seconds();
 
   // Dense. Valid until the next call of any method.
   TensorView output();
@@ -68,6 +72,8 @@ class Stage final : public Context {
   Staged place(const Operand& operand, std::byte canary) const;
   static void upload(const Staged& staged, std::span<const std::byte> dense);
   void spoil(std::byte poison);
+  bool is_synchronous() const { return variant_.needs.synchronous && !device_.is_host(); }
+  double time_synchronously(Index calls);
   void keeping_fp_state(const std::function<void()>& work);
 
   const AnyVariant& variant_;
@@ -83,7 +89,9 @@ class Stage final : public Context {
   double prepare_seconds_ = 0;
   std::vector<std::byte> downloaded_;
   Tensor rearranged_;
-  std::function<void()> call_;  // Last, so that the kernel's state goes before its memory.
+  // Last, so that the kernel's state goes before its memory.
+  std::function<void()> call_;
+  std::map<Index, Timer> timers_;  // By their number of calls. Each may hold a graph.
 };
 
 }  // namespace kg

@@ -49,7 +49,7 @@ SlicedCase::SlicedCase(const AnyVariant& variant, const Problem& problem,
       stage_(variant, problem, inputs_, on(arena_.get(), options.stage)) {
   const bool spreads = spreads_over_threads([&] {
     stage_.run();
-    rough_seconds_ = stage_.time(1);
+    rough_seconds_ = stage_.rough_seconds();
     if (options.look_for_threads && !stage_.may_use_lent_threads() && has_other_threads()) {
       const auto end = std::chrono::steady_clock::now() + kTwoTicks;
       while (std::chrono::steady_clock::now() < end) stage_.time(1);

@@ -9,7 +9,8 @@
 namespace kg {
 namespace {
 
-constexpr double kBatchSeconds = 2e-4;
+// Long enough for the cost of reading the clock to be under 1%.
+constexpr double kHostBatchSeconds = 2e-4, kDeviceBatchSeconds = 1e-3;
 constexpr double kSlowCallSeconds = 0.05;
 
 class SampleReporter final : public benchmark::BenchmarkReporter {
@@ -35,9 +36,9 @@ TimedCase::TimedCase(const Problem& problem, const Candidate& candidate, const T
              {Placement::timed, options.threads, candidate.choice, options.cold}),
       cold_(options.cold) {
   stage_.run();
-  first_seconds_ = std::max(stage_.time(1), 1e-8);
-  if (!cold_)
-    batch_ = std::clamp<Index>(static_cast<Index>(kBatchSeconds / first_seconds_), 1, 1000);
+  first_seconds_ = stage_.rough_seconds();
+  const double seconds = stage_.device().is_host() ? kHostBatchSeconds : kDeviceBatchSeconds;
+  if (!cold_) batch_ = std::clamp<Index>(static_cast<Index>(seconds / first_seconds_), 1, 1000);
 }
 
 void TimedCase::measure(benchmark::State& state) {

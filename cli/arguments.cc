@@ -162,6 +162,8 @@ void add_shared_options(CLI::App& app, Arguments& arguments) {
   }
   for (CLI::App* sub : in(app, {"run", "gate", "compare", "explain"}))
     add_no_build(*sub, arguments);
+  app.get_subcommand("compare")->add_flag(
+      "--one-draw", selection.one_draw, "Check each probe once: quicker, but no measure of drift");
   app.get_subcommand("build")->add_flag("--if-present", arguments.if_present,
                                         "Do nothing if the config has no `build`");
   for (CLI::App* sub : in(app, {"build", "accept", "diff"})) add_config(*sub, selection);

@@ -139,6 +139,35 @@ TEST_F(InView, DriftComparesEachCandidateAndThreadCountWithItself) {
   EXPECT_THAT(checked("--variant tuned"), exits(1, HasSubstr("probe of candidate 1")));
 }
 
+TEST_F(InView, ARejectsThatThrowsCostsOneRecord) {
+  configure("");
+  ASSERT_THAT(kernelgate(std::string("run --json --no-timing") + kCase, "rejects_throws"),
+              exits(1));
+  EXPECT_THAT(records().at("subject").reason, HasSubstr("cannot plan"));
+  EXPECT_EQ(records().at("steady").status, Status::ok);
+}
+
+TEST_F(InView, AFailingPeerDoesNotKeepTheOthersFromABaseline) {
+  configure("");
+  const std::string run = std::string("run --no-timing --out run.json") + kCase;
+  ASSERT_THAT(kernelgate(run, "tail"), exits(1));
+  EXPECT_THAT(kernelgate("accept run.json"), exits(1));
+  ASSERT_THAT(kernelgate(run, "tail+peer"), exits(1));
+  ASSERT_THAT(kernelgate("accept run.json"), exits(0, HasSubstr("it is a peer, and failed")));
+  EXPECT_THAT(contents(kBaseline), AllOf(HasSubstr("steady"), Not(HasSubstr("subject"))));
+  EXPECT_THAT(gate("tail+peer"), exits(1));
+}
+
+TEST_F(InView, OneDrawOfEachProbeIsNoMeasureOfDrift) {
+  configure("");
+  const std::string options = " --op matmul --shape 2x8:8x4 --variant subject";
+  run_and_accept("--no-timing" + options);
+  ASSERT_THAT(kernelgate("compare --one-draw --out run.json" + options), exits(0));
+  EXPECT_EQ(stored("run.json").records.at(0).figures.at(0).samples, 2 * 4);
+  EXPECT_THAT(kernelgate("diff run.json"), exits(3, HasSubstr("was measured on other")));
+  EXPECT_THAT(kernelgate("accept run.json"), exits(2, "", HasSubstr("--one-draw")));
+}
+
 TEST_F(InView, AcceptLeavesTheLinesOfOtherShapeFiles) {
   write_suite("head", 100);
   const auto accept_file = [&](const char* name, const char* shapes) {

@@ -83,10 +83,12 @@ constexpr Target kAbacus{"abacus", [](std::string_view) { return std::string("no
 const Registration kSubject = Variant<MatMul, float>{
     .name = has("rename") ? "renamed" : "subject",
     .target = has("retarget") ? kAbacus : any_cpu,
+    .peer = has("peer"),
     .arithmetic = {.truncating = has("loosen")},
     .needs = {.over_read = has("needy") ? 64 : 0},
     .rejects =
         [](auto& shape) {
+          if (has("rejects_throws") && shape.k == 256) throw std::runtime_error("cannot plan");
           return has("decline") || (has("picky") && shape.k == 256) ? "not today" : nullptr;
         },
     .run = subject};
@@ -124,9 +126,11 @@ const Registration kSteady =
 // on no real one.
 struct Clockwork final : ForwardingDevice {
   explicit Clockwork(double microseconds) : ForwardingDevice(host_device()), pace(microseconds) {}
-  double time(const std::function<void()>& work, Index calls) override {
-    ForwardingDevice::time(work, std::min<Index>(calls, 2));
-    return static_cast<double>(calls) * pace / 1e6;
+  Timer timer(const std::function<void()>& work, Index calls) override {
+    return [this, calls, real = ForwardingDevice::timer(work, std::min<Index>(calls, 2))] {
+      real();
+      return static_cast<double>(calls) * pace / 1e6;
+    };
   }
   double time_cold(const std::function<void()>& work) override { return 2 * time(work, 1); }
 

@@ -17,6 +17,7 @@ class CaseTest : public testing::Test {
   void TestBody() override {
     const Record record = verify(plan_, {&case_, 1}, false, lane_).front();
     ASSERT_FALSE(record.is_failure()) << failure_report(record);
+    ASSERT_FALSE(case_.lost_its_device(record)) << record.reason;
     if (record.cases == 0) GTEST_SKIP() << name_of(record.status) << ": " << record.reason;
     RecordProperty("problems", std::to_string(record.cases));
     RecordProperty("worst_z", std::to_string(record.worst_z()));

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Makes an archive of the command, the CUDA suite and ci/gpu.sh, for a GPU machine that has its own
+# Makes an archive of the command, the CUDA suites and ci/gpu.sh, for a GPU machine that has its own
 # cuDNN and cuBLAS.
 # usage: bundle.sh CMAKE BUILD ARCHIVE
 set -euo pipefail
@@ -11,7 +11,7 @@ all=$scratch/all bundle=$scratch/kernelgate
 "$1" --install "$2" --prefix "$all" --strip >/dev/null
 "$1" --install "$2" --prefix "$all" --strip --component faults >/dev/null
 mkdir -p "$bundle"/{bin,ci,lib/kernelgate/bundled}
-for program in kernelgate kernelgate-cuda cuda-faults; do
+for program in kernelgate kernelgate-cuda kernelgate-cuda-peers cuda-faults; do
   cp "$all/bin/$program" "$bundle/bin/"
   # By name, since conda's compiler also puts its own folder on the search path.
   for library in $(ldd "$all/bin/$program" | awk '{print $1}'); do

@@ -11,7 +11,7 @@ options=(--no-build --allow-new-variants)
 export ONEDNN_MAX_CPU_ISA=${ONEDNN_MAX_CPU_ISA:-AVX512_CORE_BF16}
 # The baselines of variants that could not be built would otherwise count as gone.
 if grep -q SIMD "$root/left-out.txt" && [[ " $*" != *" --variant"* ]]; then
-  options+=(--variant 'eigen|onednn|cuda|cublaslt|cudnn')
+  options+=(--variant 'eigen|onednn|cuda|cutlass|cublaslt|cudnn')
 fi
 if [[ " $*" != *" --html"* ]]; then
   options+=(--html "$root/report.html")

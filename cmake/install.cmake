@@ -31,7 +31,7 @@ install(TARGETS ${programs} ${libraries}
   RUNTIME DESTINATION bin LIBRARY DESTINATION lib/kernelgate)
 set(cuda_folder "")
 if(TARGET kernelgate-cuda)
-  get_target_property(cuda_folder kernelgate-cuda KERNELGATE_CUDA_FOLDER)
+  get_target_property(cuda_folder kernelgate-cuda-peers KERNELGATE_CUDA_FOLDER)
 endif()
 install(CODE "set(programs \"${programs}\")
   set(cuda_folder [[${cuda_folder}]])
@@ -64,4 +64,6 @@ foreach(journey ${journeys})
   add_test(NAME Package.${journey} COMMAND bash ${PROJECT_SOURCE_DIR}/examples/package_test.sh
     ${journey} ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR})
 endforeach()
-set_tests_properties(Package.fetch_content PROPERTIES COST 1000)
+add_test(NAME Full.FetchContent CONFIGURATIONS full COMMAND bash ${PROJECT_SOURCE_DIR}/examples/package_test.sh
+  fetch_content_and_build ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR})
+set_tests_properties(Full.FetchContent PROPERTIES COST 1000 TIMEOUT 3600)

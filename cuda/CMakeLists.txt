@@ -10,7 +10,7 @@ set(own_sources attention.cu dot_variants.cc gemm.cu rows.cu stencil.cc strided.
 list(TRANSFORM own_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/own/)
 
 add_built_in_suite(kernelgate-cuda ${own_sources} CUDA)
-set_target_properties(kernelgate-cuda PROPERTIES KERNELGATE_CUDA_FOLDER ${CUDAToolkit_LIBRARY_DIR})
+add_subdirectory(cutlass)
 add_subdirectory(peers)
 add_subdirectory(emulator)
 

@@ -9,22 +9,27 @@ namespace {
 
 enum class Fault : std::uint8_t {
   none,
-  paced,  // Right, and then it waits for PACED_MICROSECONDS.
+  paced,        // Right, and then it waits for PACED_MICROSECONDS.
+  hidden_race,  // Right, but for a race on a value that it does not use.
   fp16_sums,
   tf32,
   no_barrier,
   overrun,
   over_read,
   misaligned,
+  refused_launch,
+  // From here on, each is right if it declares that it is synchronous.
   side_stream,
   default_stream,
   waits,
-  refused_launch
+  exits_on_error,
+  allocates
 };
 constexpr auto names_of(Fault) {
-  return std::array{"none",        "paced",          "fp16_sums", "tf32",
-                    "no_barrier",  "overrun",        "over_read", "misaligned",
-                    "side_stream", "default_stream", "waits",     "refused_launch"};
+  return std::array{"none",       "paced",          "hidden_race", "fp16_sums",
+                    "tf32",       "no_barrier",     "overrun",     "over_read",
+                    "misaligned", "refused_launch", "side_stream", "default_stream",
+                    "waits",      "exits_on_error", "allocates"};
 }
 
 constexpr int kThreads = 128;
@@ -44,13 +49,25 @@ __device__ float operand(const Problem& p, float x) {
   return ldexpf(widen<Half>(narrow<Half>(significand)), exponent);
 }
 
+__device__ void spin(std::uint64_t duration) {
+  for (const std::uint64_t start = nanoseconds(); nanoseconds() - start < duration;) {
+  }
+}
+
+__device__ void touch(const float* address) {
+  static_cast<void>(+*static_cast<const volatile float*>(address));
+}
+
 // A block takes one row of A, through shared memory.
 __global__ void row_product(Problem p) {
   auto* staged = static_cast<float*>(shared_memory());
   const Index row = blockIdx.x, column = thread_in_block();
   float sum = 0;
   for (Index first = 0; first < p.k; first += kThreads) {
+    // Warps that keep in step could hide the missing barrier.
+    if (p.fault == Fault::no_barrier && column >= kThreads / 2) spin(5'000);
     if (first + column < p.k) staged[column] = operand(p, p.a[row * p.k + first + column]);
+    if (p.fault == Fault::hidden_race) touch(staged + kThreads - 1 - column);
     if (p.fault != Fault::no_barrier) __syncthreads();
     for (Index i = 0; i < least<Index>(kThreads, p.k - first) && column < p.n; ++i) {
       sum += staged[i] * operand(p, p.b[(first + i) * p.n + column]);
@@ -58,17 +75,13 @@ __global__ void row_product(Problem p) {
     }
     __syncthreads();
   }
-  if (p.fault == Fault::over_read)
-    static_cast<void>(+*static_cast<const volatile float*>(p.b + p.k * p.n));
+  if (p.fault == Fault::over_read) touch(p.b + p.k * p.n);
   if (p.fault == Fault::misaligned) store16(reinterpret_cast<char*>(p.c) + 2, {});
   if (column < p.n || (p.fault == Fault::overrun && column == p.n && row + 1 == p.m))
     p.c[row * p.n + column] = sum;
 }
 
-__global__ void idle(std::uint64_t duration) {
-  for (const std::uint64_t start = nanoseconds(); nanoseconds() - start < duration;) {
-  }
-}
+__global__ void idle(std::uint64_t duration) { spin(duration); }
 
 cudaStream_t stream_for(Fault fault, Context& context) {
   static cudaStream_t side = nullptr;
@@ -87,19 +100,32 @@ void multiply(Fault fault, const MatMul::Args<float, float, float>& x, Context& 
       pace != nullptr && fault == Fault::paced)
     launch(idle, 1, 1, 0, stream_of(context), std::uint64_t{1000} * std::stoul(pace));
   if (fault == Fault::waits) check_cuda(cudaStreamSynchronize(stream_of(context)), "waiting");
+  // As the usual macro for checking errors does.
+  if (fault == Fault::exits_on_error && cudaDeviceSynchronize() != cudaSuccess) std::_Exit(1);
+  if (fault == Fault::allocates) {
+    void* scratch = nullptr;
+    check_cuda(cudaMalloc(&scratch, 1), "allocating");
+    check_cuda(cudaFree(scratch), "freeing");
+  }
+}
+
+void add(Fault fault, bool synchronous) {
+  add_to_registry(erase_types(Variant<MatMul, float>{
+      .name = (synchronous ? "declared_" : "") + std::string(name_of(fault)),
+      .target = cuda,
+      .needs = {.synchronous = synchronous},
+      .rejects =
+          [](const MatMulShape& s) {
+            return s.n < kThreads && s.m * s.k <= 2048 ? nullptr : "too large";
+          },
+      .run = [fault](auto& x, Context& context) { multiply(fault, x, context); }}));
 }
 
 bool register_all() {
   for (std::size_t i = 0; i < names_of(Fault{}).size(); ++i) {
     const auto fault = static_cast<Fault>(i);
-    add_to_registry(erase_types(Variant<MatMul, float>{
-        .name = names_of(fault)[i],
-        .target = cuda,
-        .rejects =
-            [](const MatMulShape& s) {
-              return s.n < kThreads && s.m * s.k <= 2048 ? nullptr : "too large";
-            },
-        .run = [fault](auto& x, Context& context) { multiply(fault, x, context); }}));
+    add(fault, false);
+    if (fault >= Fault::side_stream) add(fault, true);
   }
   return true;
 }

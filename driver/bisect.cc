@@ -53,6 +53,8 @@ class Bisector {
     Run run{.records = verify(plan, plan.cases, false)};
     if (run.records.empty()) throw InputError(fmt::format("{:.12} does not run this case", commit));
     if (timed) time_against(plan, bases_, run);
+    if (plan.cases.front().lost_its_device(run.records.front()))
+      throw InputError(run.records.front().reason);
     if (!run.incomplete.empty()) throw InputError(run.incomplete.front());
     good_.records.front().variant = run.records.front().variant;
     const Diff result = diff(good_, run, {.thresholds = plan.config.thresholds});

@@ -65,6 +65,7 @@ std::shared_ptr<Worker> Rig::worker(const Plan& plan, const Case& one, std::size
   const std::filesystem::path& suite = plan.suites[one.suite].path;
   const Surroundings& surroundings = plan.selection.surroundings;
   if (one.variant.on_host) return std::make_shared<Worker>(suite, surroundings, arena.file());
+  if (!keeps_residents_) return std::make_shared<Worker>(suite, surroundings);
   Resident& resident = residents_[{suite, seat}];
   if (resident.rounds++ % kResidentRounds == 0)
     resident.worker = std::make_shared<Worker>(suite, surroundings);
@@ -97,8 +98,9 @@ std::vector<std::size_t> Contest::shuffled_sides() {
 }
 
 Reply Contest::ask(std::size_t side, const Request& request) {
-  const Member& member = sides_[side].one->members.front();
-  auto answer = workers_[side]->take_turn(request, limits_for(*sides_[side].plan, member));
+  const Case& one = *sides_[side].one;
+  auto answer = workers_[side]->take_turn(
+      request, limits_for(*sides_[side].plan, one.members.front(), one.variant.on_host));
   const Loss* loss = std::get_if<Loss>(&answer);
   std::vector<Failure> failures =
       loss ? std::vector{loss->failure} : std::get<Reply>(answer).results.at(0).failures;

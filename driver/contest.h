@@ -30,6 +30,12 @@ class Rig {
   // Moves the main thread of such a worker to the few cores.
   void pin(const Worker& worker) const;
   void dismiss_residents() { residents_.clear(); }
+  // From now on every round gets new workers. Rounds that share a process share its luck too, so
+  // they cannot confirm a slowdown.
+  void stop_keeping_residents() {
+    dismiss_residents();
+    keeps_residents_ = false;
+  }
 
   Arena arena;
   std::mt19937_64 random{std::random_device()()};
@@ -43,6 +49,7 @@ class Rig {
 
   cpu_set_t allowed_{}, chosen_{};
   std::map<std::pair<std::filesystem::path, std::size_t>, Resident> residents_;
+  bool keeps_residents_ = true;
 };
 
 struct Side {

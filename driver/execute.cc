@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <set>
 
 #include "driver/checking.h"
@@ -26,6 +27,7 @@ namespace {
 Record pool(const Plan& plan, const Case& one, const MemberResults& results) {
   Record record = one.record;
   std::uint64_t inputs = hash(one.variant.numerics.types(), plan.selection.seed);
+  if (plan.selection.one_draw) inputs = hash("one draw", inputs);
   std::uint64_t outputs = 0;
   for (std::size_t i = 0; i < results.size(); ++i) {
     const std::optional<VariantResult>& result = results[i];
@@ -39,6 +41,10 @@ Record pool(const Plan& plan, const Case& one, const MemberResults& results) {
     inputs = hash(one.members[i].text, inputs);
     outputs = hash(result->outputs, outputs);
     for (const Figures& figures : result->figures) pool_by_probe(record.figures, figures);
+  }
+  if (record.status == Status::unavailable) {
+    record.cases = 0;  // Part of a sweep stands for nothing.
+    record.figures.clear();
   }
   if (record.cases == 0) return record;
   record.inputs = to_hex(inputs);
@@ -56,6 +62,19 @@ void name_testbeds(const Plan& plan, Run& run) {
     const Case& one = plan.cases[i];
     if (!run.records[i].ran()) continue;
     run.records[i].testbed = add_testbed(plan, one.suite, one.variant, run.machine);
+  }
+}
+
+// Unlike hardware that is absent, this is no machine's normal state.
+void add_gap_for_lost_devices(const Plan& plan, Run& run) {
+  std::map<std::string, std::vector<std::string>> ids_by_reason;
+  for (std::size_t i = 0; i < plan.cases.size(); ++i) {
+    const Record& record = run.records[i];
+    if (plan.cases[i].lost_its_device(record)) ids_by_reason[record.reason].push_back(record.id());
+  }
+  for (const auto& [reason, ids] : ids_by_reason) {
+    run.incomplete.push_back(
+        fmt::format("{} case(s) could not run, first {}: {}", ids.size(), ids.front(), reason));
   }
 }
 
@@ -80,6 +99,7 @@ Run blank_run(const Plan& plan) {
           .machine = machine_of(plan),
           .scope = plan.scope,
           .seed = plan.selection.seed,
+          .one_draw = plan.selection.one_draw,
           .shard = plan.shard,
           .notes = plan.notes};
   if (run.modified && !run.commit.empty()) {
@@ -115,7 +135,9 @@ std::vector<Record> verify(const Plan& plan, std::span<const Case> cases, bool s
   for (std::size_t i = 0; i < cases.size(); ++i) {
     Record& record = records.emplace_back(pool(plan, cases[i], results[i]));
     // Once for each variant: its other cases would say the same, and each try costs a check.
-    if (record.status == Status::failed && hinted.insert(record.op + "/" + record.variant).second) {
+    const bool may_have_hint =
+        cases[i].variant.on_host ? record.status == Status::failed : record.is_failure();
+    if (may_have_hint && hinted.insert(record.variant_id()).second) {
       record.hint = declaration_hint(lane, cases[i], record);
     }
   }
@@ -129,6 +151,7 @@ Run execute(const Plan& plan, const std::function<void(Run&)>& time_first) {
   if (plan.selection.sanitize) sanitize(plan, run);
   if (time_first) time_first(run);
   time_alone(plan, run);
+  add_gap_for_lost_devices(plan, run);
   review_times(plan, run);
   name_testbeds(plan, run);
   for (const Case& one : plan.cases) run.expected.push_back(one.record.id());

@@ -147,6 +147,7 @@ Explanation explain(const Plan& plan, const Run& baseline, const std::filesystem
   const Run run = execute(plan);
   const Case& one = plan.cases.front();
   const Record& record = run.records.front();
+  if (one.lost_its_device(record)) return {Outcome::incomplete, printable(record.reason) + "\n"};
   Lane lane(plan);
   if (!record.failures.empty()) {
     return {record.is_failure() ? Outcome::fail : Outcome::pass,

@@ -29,6 +29,12 @@ std::string replay_command(const Selection& selection, const std::filesystem::pa
 void add_failures(const Plan& plan, const Case& one, const std::vector<Failure>& failures,
                   Record& record) {
   for (Failure failure : failures) {
+    if (failure.kind == FailureKind::unavailable) {
+      if (record.is_failure()) continue;
+      record.status = Status::unavailable;
+      record.reason = failure.message;
+      continue;
+    }
     if (failure.problem.empty()) failure.problem = one.members.front().text;
     const KnownFailure* known = excuse_for(plan.config, record, failure);
     failure.known = known != nullptr;

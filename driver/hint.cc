@@ -74,28 +74,55 @@ std::vector<const Member*> failing_members(const Case& one, const Record& record
   return spread;
 }
 
+// Each try is a whole check, which is too dear on a large problem.
+bool can_try(const std::vector<const Member*>& members) {
+  return !members.empty() && std::ranges::none_of(members, [](const Member* member) {
+    return member->operations > 2e9 || member->memory > 5e8;
+  });
+}
+
+// Whether the failing problems pass once `declare` has changed their requests.
+bool passes_with(Lane& lane, const Case& one, const Record& record,
+                 const std::function<void(Request&)>& declare) {
+  return std::ranges::all_of(failing_members(one, record), [&](const Member* member) {
+    Request request = lane.request(Verb::check, one, *member);
+    request.only_choice |= record.peer && !one.is_pooled();
+    request.choice = record.choice;
+    declare(request);
+    return lane.run(one.suite, request, *member).front().failures.empty();
+  });
+}
+
+bool all_failures_are(const Record& record, std::initializer_list<FailureKind> kinds) {
+  return std::ranges::all_of(record.failures, [&](const Failure& failure) {
+    return failure.known || std::ranges::count(kinds, failure.kind) != 0;
+  });
+}
+
+// A kernel's own error handling may throw or exit when it finds itself inside a graph's capture.
+bool needs_synchronous_calls(Lane& lane, const Case& one, const Record& record) {
+  if (one.variant.on_host || record.needs.value_or(Needs()).synchronous) return false;
+  if (std::ranges::count(record.failures, FailureKind::wrong_stream, &Failure::kind) != 0)
+    return true;
+  return all_failures_are(record, {FailureKind::exception, FailureKind::crash}) &&
+         can_try(failing_members(one, record)) &&
+         passes_with(lane, one, record, [](Request& request) { request.synchronous = true; });
+}
+
 }  // namespace
 
 std::string declaration_hint(Lane& lane, const Case& one, const Record& record) {
-  const bool only_numerical = std::ranges::all_of(record.failures, [](const Failure& failure) {
-    return failure.known || failure.kind == FailureKind::wrong_value ||
-           failure.kind == FailureKind::non_finite || failure.kind == FailureKind::nondeterministic;
-  });
-  const auto members = failing_members(one, record);
-  // Each try is a whole check, which is too dear on a large problem.
-  const auto is_large = [](const Member* member) {
-    return member->operations > 2e9 || member->memory > 5e8;
-  };
-  if (!only_numerical || members.empty() || std::ranges::any_of(members, is_large)) return "";
+  if (needs_synchronous_calls(lane, one, record)) {
+    return "It uses another stream, waits or allocates, which a graph cannot hold. If that is "
+           "intended, declare .needs = {.synchronous = true}";
+  }
+  const bool only_numerical = all_failures_are(
+      record, {FailureKind::wrong_value, FailureKind::non_finite, FailureKind::nondeterministic});
+  if (!only_numerical || !can_try(failing_members(one, record))) return "";
 
   const auto passes = [&](const Arithmetic& arithmetic) {
-    return std::ranges::all_of(members, [&](const Member* member) {
-      Request request = lane.request(Verb::check, one, *member);
-      request.arithmetic = arithmetic;
-      request.only_choice |= record.peer && !one.is_pooled();
-      request.choice = record.choice;
-      return lane.run(one.suite, request, *member).front().failures.empty();
-    });
+    return passes_with(lane, one, record,
+                       [&](Request& request) { request.arithmetic = arithmetic; });
   };
   if (passes(record.arithmetic)) return "";  // It failed only while timed, or only sometimes.
   for (const Declaration& declaration : declarations(record.precision == "int8")) {

@@ -55,7 +55,8 @@ bool is_within(const std::filesystem::path& path, const std::filesystem::path& f
 
 std::vector<std::filesystem::path> built_in_suites() {
   std::vector<std::filesystem::path> suites;
-  for (const char* name : {"kernelgate-cpu", "kernelgate-onednn", kCudaSuite}) {
+  for (const char* name :
+       {"kernelgate-cpu", "kernelgate-onednn", "kernelgate-cuda", kCudaPeersSuite}) {
     const auto path = this_program().parent_path() / name;
     if (std::filesystem::exists(path)) suites.push_back(path);
   }

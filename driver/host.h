@@ -22,7 +22,8 @@ bool is_installed_software(const std::filesystem::path& folder);
 bool is_within(const std::filesystem::path& path, const std::filesystem::path& folder);
 
 std::filesystem::path this_program();
-inline constexpr const char* kCudaSuite = "kernelgate-cuda";
+// Apart from our own kernels, which must start where cuDNN is not installed.
+inline constexpr const char* kCudaPeersSuite = "kernelgate-cuda-peers";
 // The suites that were built or installed with the command.
 std::vector<std::filesystem::path> built_in_suites();
 

@@ -9,7 +9,7 @@ namespace kg {
 
 // A request about `member` for the case's variant, with the plan's seed and threads.
 Request request_for(const Plan& plan, Verb verb, const Case& one, const Member& member);
-WorkerLimits limits_for(const Plan& plan, const Member& member);
+WorkerLimits limits_for(const Plan& plan, const Member& member, bool on_host);
 
 class Lane {
  public:

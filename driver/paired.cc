@@ -196,9 +196,9 @@ void time_against(const Plan& plan, const std::vector<Base>& bases, Run& run) {
   };
   const auto suspects = static_cast<std::size_t>(std::ranges::count_if(duels, needs_more));
   progress.emplace("confirming", suspects, true);
+  rig.stop_keeping_residents();
   for (Duel& duel : duels) {
     if (!needs_more(duel)) continue;
-    rig.dismiss_residents();
     duel.run(
         [&](const NextPair& next, double threshold) { return confirm(next, threshold, suspects); });
     progress->advance(duel.id());

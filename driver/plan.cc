@@ -74,9 +74,8 @@ class Planner {
         plan_.suites.push_back({path, (*worker)->hello(), (*worker)->loaded_objects()});
       } catch (const LibraryMissing&) {
         // A package can reach a machine without NVIDIA's libraries, which is absent hardware.
-        if (!built_in || path.filename() != kCudaSuite) throw;
-        plan_.notes.emplace_back(
-            "CUDA was not verified at this commit: its libraries are not installed");
+        if (!built_in || path.filename() != kCudaPeersSuite) throw;
+        plan_.notes.emplace_back("the CUDA peers were left out: cuDNN is not installed");
         workers_.erase(worker);
       }
     }

@@ -36,6 +36,10 @@ struct Case {
   bool is_paired_on_edges = false;  // A sweep whose variant runs no other problem to be timed on.
 
   bool is_pooled() const { return record.problem == kEdges; }
+  // Whether it was planned to run, and then its worker could not use the device.
+  bool lost_its_device(const Record& result) const {
+    return !members.empty() && result.status == Status::unavailable;
+  }
 };
 
 struct Plan {

@@ -7,8 +7,12 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
+#include <csignal>
 #include <system_error>
+#include <thread>
 
+#include "driver/channel.h"
 #include "driver/memory_file.h"
 
 namespace kg {
@@ -76,6 +80,17 @@ pid_t spawn(const Launch& launch, const std::vector<int>& files) {
   return pid;
 }
 
+void kill_on_hang_up(int read_end, pid_t group) {
+  fcntl(read_end, F_SETOWN, -group);
+  fcntl(read_end, F_SETSIG, SIGKILL);
+  fcntl(read_end, F_SETFL, O_ASYNC);
+}
+
+bool has_exited(pid_t pid) {
+  siginfo_t exited{};
+  return waitid(P_PID, pid, &exited, WEXITED | WNOHANG | WNOWAIT) == 0 && exited.si_pid != 0;
+}
+
 Finished run_to_end(const Launch& launch, std::string_view input) {
   // In place of pipes, so that neither end ever waits for the other.
   const MemoryFile in(input);
@@ -83,6 +98,28 @@ Finished run_to_end(const Launch& launch, std::string_view input) {
   const MemoryFile errors;
   const int code = wait_for(spawn(launch, {in.file(), out.file(), errors.file()}));
   return {code, out.contents(), errors.contents()};
+}
+
+std::optional<Finished> run_within(double seconds, Launch launch, std::string_view input) {
+  constexpr std::chrono::duration<double> kPoll{0.01};
+  const MemoryFile in(input);
+  const MemoryFile out;
+  const MemoryFile errors;
+  std::array<int, 2> pipe{};
+  if (pipe2(pipe.data(), O_CLOEXEC) != 0)
+    throw std::system_error(errno, std::generic_category(), "cannot make a pipe");
+  const Channel childs_lifeline(pipe[0]);
+  const Channel lifeline(pipe[1]);
+  launch.own_group = true;
+  const pid_t pid = spawn(launch, {in.file(), out.file(), errors.file(), pipe[0]});
+  kill_on_hang_up(pipe[0], pid);
+  auto polls = static_cast<long>(seconds / kPoll.count());
+  while (!has_exited(pid) && polls-- > 0) std::this_thread::sleep_for(kPoll);
+  const bool has_ended = has_exited(pid);
+  kill(-pid, SIGKILL);
+  const int code = wait_for(pid);
+  if (!has_ended) return std::nullopt;
+  return Finished{code, out.contents(), errors.contents()};
 }
 
 int run_in_view(const Launch& launch) {

@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -21,12 +22,21 @@ struct Launch {
 // Throws std::system_error.
 pid_t spawn(const Launch& launch, const std::vector<int>& files);
 
+// Has the system kill a process group when the other end of this pipe closes. That happens however
+// this process ends, and reaches stopped processes too. The group must hold `read_end` open.
+void kill_on_hang_up(int read_end, pid_t group);
+
+// Does not wait, and leaves the child to be waited for.
+bool has_exited(pid_t pid);
+
 struct Finished {
   int code;  // 128 and above for a signal.
   std::string output, errors;
 };
 
 Finished run_to_end(const Launch& launch, std::string_view input = {});
+// The same, but nothing if it takes more than `seconds`. Then it is killed, with its children.
+std::optional<Finished> run_within(double seconds, Launch launch, std::string_view input);
 // Returns its code. It prints to this process's standard error.
 int run_in_view(const Launch& launch);
 

@@ -13,7 +13,8 @@ namespace kg {
 
 inline constexpr int kProtocolVersion = 3;
 inline constexpr const char* kWorkerFlag = "--kernelgate-worker";
-// Runs the shapes of the Request on standard input once each, for a tool that watches the process.
+// For a tool that watches the process: runs each candidate once on each shape of the Request on
+// standard input. With no shape, it runs a kernel of the device's own, which is known to be right.
 inline constexpr const char* kReplayFlag = "--kernelgate-replay";
 // Not standard output, which kernels may print to.
 inline constexpr int kWorkerSocket = 3;
@@ -28,6 +29,7 @@ struct VariantInfo {
   bool peer = false, on_host = true, prepares = false;
   Numerics numerics;
   std::optional<Needs> needs;
+  Capacity capacity;  // Of its device, unless that is the host.
 
   bool operator==(const VariantInfo&) const = default;
 };
@@ -67,6 +69,13 @@ constexpr auto names_of(Verb) {
                     "pair",    "explain", "apply",   "judge", "judge_and_time"};
 }
 
+struct TunedChoice {
+  std::string variant;
+  int choice = 0;
+
+  bool operator==(const TunedChoice&) const = default;
+};
+
 struct Request {
   Verb verb = Verb::resolve;
   std::string op = {};
@@ -80,7 +89,9 @@ struct Request {
   bool cold = false;
   int choice = 0;
   bool only_choice = false;                   // Otherwise `check` takes every candidate.
+  std::vector<TunedChoice> tuned = {};        // `check` does not tune these again.
   std::optional<Arithmetic> arithmetic = {};  // In place of what the variants declare.
+  bool synchronous = false;                   // As if they declared that need.
   std::string dump = {};                      // Where `explain` writes tensors.
   // For `pair`.
   Index offset = 0;
@@ -130,7 +141,8 @@ struct Reply {
   std::string probe = {};
   int choice = 0;
   std::string error = {};
-  std::string device_lost = {};  // How the variant announced last did that.
+  std::string device_lost = {};         // How the variant announced last did that.
+  std::string device_unavailable = {};  // Why the worker cannot use it.
   std::vector<ProblemInfo> problems = {};
   std::vector<VariantResult> results = {};
   std::string explanation = {};
@@ -138,6 +150,12 @@ struct Reply {
   std::string image = {};
   SliceTime time = {};
 };
+
+template <class Io, Is<Capacity> C>
+void fields(Io& io, C& capacity) {
+  io.required("processes", capacity.processes);
+  io.required("bytes", capacity.bytes);
+}
 
 template <class Io, Is<VariantInfo> V>
 void fields(Io& io, V& variant) {
@@ -156,6 +174,7 @@ void fields(Io& io, V& variant) {
   io.optional("on_host", variant.on_host, true);
   io.optional("arithmetic", variant.numerics.arithmetic);
   io.optional("needs", variant.needs);
+  io.optional("capacity", variant.capacity);
 }
 
 template <class Io, Is<Hello> H>
@@ -174,6 +193,12 @@ void fields(Io& io, S& shape) {
   io.optional("batch", shape.batch);
 }
 
+template <class Io, Is<TunedChoice> T>
+void fields(Io& io, T& tuned) {
+  io.required("variant", tuned.variant);
+  io.required("choice", tuned.choice);
+}
+
 template <class Io, Is<Request> R>
 void fields(Io& io, R& request) {
   io.required("verb", request.verb);
@@ -187,7 +212,9 @@ void fields(Io& io, R& request) {
   io.optional("autotune", request.autotune);
   io.optional("choice", request.choice);
   io.optional("only_choice", request.only_choice);
+  io.optional("tuned", request.tuned);
   io.optional("arithmetic", request.arithmetic);
+  io.optional("synchronous", request.synchronous);
   io.optional("dump", request.dump);
   io.optional("cold", request.cold);
   io.optional("offset", request.offset);
@@ -241,6 +268,7 @@ void fields(Io& io, R& reply) {
   io.optional("choice", reply.choice);
   io.optional("error", reply.error);
   io.optional("device_lost", reply.device_lost);
+  io.optional("device_unavailable", reply.device_unavailable);
   io.optional("problems", reply.problems);
   io.optional("results", reply.results);
   io.optional("explanation", reply.explanation);

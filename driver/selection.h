@@ -38,6 +38,7 @@ struct Selection {
   int threads = 1;
   Index seed = 0;
   bool no_timing = false, cold = false, strict = false, sanitize = false;
+  bool one_draw = false;    // Of each probe, which is too few to judge drift by.
   bool timed_only = false;  // Leaves out edge sweeps.
   bool is_base = false;     // The suites are an older build, which may lack ops and descriptors.
   double timeout = 0;       // Seconds for one step of a kernel; 0 to scale it with the problem.

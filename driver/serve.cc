@@ -6,6 +6,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
+#include <chrono>
 #include <csignal>
 #include <fstream>
 #include <map>
@@ -47,6 +48,7 @@ Hello introduce(const std::string& build) {
     info.architecture = device.architecture();
     info.hardware = hardware[&device];
     info.on_host = device.is_host();
+    if (!info.on_host) info.capacity = device.capacity();
   }
   return hello;
 }
@@ -81,7 +83,9 @@ ProblemInfo describe(const ShapeText& shape, const std::vector<AnyVariant>& vari
                      .uses = descriptor.uses(),
                      .operations = problem->operations()};
     for (const AnyVariant& variant : variants) {
-      info.declined.push_back(variant.declines(*problem));
+      // If `rejects` throws, the problem is taken, and checking it reports that.
+      std::string& reason = info.declined.emplace_back();
+      failure_from([&] { reason = variant.declines(*problem); });
       add_costs(*problem, variant, info);
     }
     return info;
@@ -126,6 +130,15 @@ VariantResult apply_layer(const Problem& problem, const Candidate& candidate,
   return result;
 }
 
+// Makes the context, and lets a library load and plan, before a kernel's time limit starts.
+void get_ready(const AnyVariant& variant, const Problem& problem) {
+  if (!variant.target.absence(variant.target.name).empty()) return;
+  Device& device = variant.target.device();
+  if (device.is_host()) return;
+  device.open();
+  failure_from([&] { variant.declines(problem); });
+}
+
 class Server {
  public:
   explicit Server(Channel& channel) : channel_(channel) {}
@@ -133,8 +146,9 @@ class Server {
   Reply answer(const Request& request) {
     std::vector<AnyVariant> variants;
     for (const std::string& name : request.variants) {
-      Numerics& numerics = variants.emplace_back(find_variant(request.op, name)).numerics;
-      numerics.arithmetic = request.arithmetic.value_or(numerics.arithmetic);
+      AnyVariant& variant = variants.emplace_back(find_variant(request.op, name));
+      if (request.arithmetic) variant.numerics.arithmetic = *request.arithmetic;
+      variant.needs.synchronous |= request.synchronous;
     }
     const Op& op = *variants.at(0).op;
     if (request.verb != Verb::time) timed_.reset();
@@ -157,6 +171,11 @@ class Server {
     const CheckOptions options{static_cast<std::uint64_t>(request.seed), request.threads,
                                request.stands_alone, request.cold};
     if (request.verb == Verb::simpler) return resolve(problem->simpler(), variants);
+    try {
+      for (const AnyVariant& variant : variants) get_ready(variant, *problem);
+    } catch (const DeviceUnavailable& error) {
+      return {.device_unavailable = error.what()};
+    }
     if (request.verb == Verb::check)
       return {.results = check_all(*problem, variants, options, request)};
     const Candidate candidate{variants.data(), request.choice};
@@ -177,9 +196,17 @@ class Server {
 
  private:
   template <class Shapes>
-  static Reply resolve(const Shapes& shapes, const std::vector<AnyVariant>& variants) {
+  Reply resolve(const Shapes& shapes, const std::vector<AnyVariant>& variants) {
     Reply reply;
-    for (const auto& shape : shapes) reply.problems.push_back(describe({shape}, variants));
+    auto last_sign = std::chrono::steady_clock::now();
+    for (const auto& shape : shapes) {
+      reply.problems.push_back(describe({shape}, variants));
+      // A library that plans in `rejects` can take minutes over a sweep, and that is no hang.
+      const auto now = std::chrono::steady_clock::now();
+      if (now - last_sign < std::chrono::seconds(1)) continue;
+      announce(-1, "", 0);
+      last_sign = now;
+    }
     return reply;
   }
 
@@ -239,14 +266,18 @@ class Server {
                                        const CheckOptions& options, const Request& request) {
     std::vector<Candidate> candidates;
     std::vector<VariantResult> results(variants.size());
-    const bool tunes = request.autotune && !request.only_choice;
+    std::vector<bool> needs_tuning;
     for (int i = 0; i < std::ssize(variants); ++i) {
+      const auto tuned = std::ranges::find(request.tuned, variants[i].name, &TunedChoice::variant);
+      const bool is_tuned = tuned != request.tuned.end();
+      const bool is_timed = request.autotune && !request.only_choice;
+      needs_tuning.push_back(is_timed && !is_tuned);
+      results[i].choice = is_tuned ? tuned->choice : request.choice;
       // A peer has no drift to follow, so on a timed problem only its fastest candidate counts.
-      const bool tunes_first = tunes && variants[i].peer;
-      results[i].choice = request.choice;
-      if (tunes_first) results[i] = tune(problem, variants[i], options, i);
+      const bool only_fastest = is_timed && variants[i].peer;
+      if (only_fastest && !is_tuned) results[i] = tune(problem, variants[i], options, i);
       const bool every_choice =
-          !request.only_choice && !tunes_first && variants[i].checks_every_candidate;
+          !request.only_choice && !only_fastest && variants[i].checks_every_candidate;
       candidates.push_back({&variants[i], results[i].choice, every_choice});
     }
     const auto checked =
@@ -255,7 +286,7 @@ class Server {
     for (int i = 0; i < std::ssize(checked); ++i) {
       VariantResult& result = results[i];
       const bool has_a_choice = candidates[i].every_choice && checked[i].choices > 1;
-      if (tunes && has_a_choice && checked[i].failures.empty())
+      if (needs_tuning[i] && has_a_choice && checked[i].failures.empty())
         result = tune(problem, variants[i], options, i);
       result.candidates = checked[i].choices;
       result.figures = checked[i].figures;
@@ -346,12 +377,24 @@ std::unique_ptr<Problem> problem_with(const Op& op, const std::string& text,
 void replay(std::string request_text) {
   const auto request = from_json<Request>(std::move(request_text), "request");
   const AnyVariant& variant = find_variant(request.op, request.variants.at(0));
+  if (request.shapes.empty()) {
+    const double factor = 1;
+    double product = 0;
+    variant.target.device().multiply(&factor, &factor, &product, 1, 1, 1);
+  }
   for (const ShapeText& shape : request.shapes) {
     const auto problem = problem_with(*variant.op, shape.text, request.tensors);
     const Inputs inputs = problem->draw(problem->probes(variant.numerics).front(), 0,
                                         variant.numerics, Random(request.seed));
-    // Timed memory has no margins, so the tool knows each buffer's exact bounds.
-    Stage(variant, *problem, inputs, {Placement::timed, request.threads, request.choice}).run();
+    // Returns how many candidates there are. Timed memory has no margins, so the tool knows each
+    // buffer's exact bounds.
+    const auto run = [&](int choice) {
+      Stage stage(variant, *problem, inputs, {Placement::timed, request.threads, choice});
+      stage.run();
+      return stage.candidates();
+    };
+    const int candidates = run(request.only_choice ? request.choice : 0);
+    for (int choice = 1; choice < candidates && !request.only_choice; ++choice) run(choice);
   }
 }
 

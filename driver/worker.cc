@@ -39,14 +39,6 @@ Failure death(int status) {
               signal, signal == SIGSEGV ? ": an access out of bounds or misaligned" : "")};
 }
 
-// Has the system kill a process group when the other end of this pipe closes. That happens however
-// the driver ends, and reaches stopped processes too.
-void kill_on_hang_up(int read_end, pid_t group) {
-  fcntl(read_end, F_SETOWN, -group);
-  fcntl(read_end, F_SETSIG, SIGKILL);
-  fcntl(read_end, F_SETFL, O_ASYNC);
-}
-
 }  // namespace
 
 Worker::Worker(std::filesystem::path suite, const Surroundings& surroundings, int arena)
@@ -93,11 +85,6 @@ int Worker::stop() {
   return status;
 }
 
-bool Worker::has_exited() const {
-  siginfo_t exited{};
-  return waitid(P_PID, pid_, &exited, WEXITED | WNOHANG | WNOWAIT) == 0 && exited.si_pid != 0;
-}
-
 std::set<std::filesystem::path> Worker::loaded_objects() const {
   std::set<std::filesystem::path> objects;
   std::ifstream maps(fmt::format("/proc/{}/maps", pid_));
@@ -117,7 +104,7 @@ std::variant<std::string, Failure> Worker::next_line(const WorkerLimits& limits)
     if (auto line = channel_->receive(kPollMilliseconds)) return std::move(*line);
     if (channel_->closed()) return death(stop());
     // A child of the kernel can hold the socket open after the worker has gone.
-    if (has_exited()) {
+    if (has_exited(pid_)) {
       if (auto last = channel_->receive(0)) return std::move(*last);
       return death(stop());
     }
@@ -158,8 +145,10 @@ std::variant<Reply, Loss> Worker::ask(const Request& request, const WorkerLimits
   hello();
   channel_->send(to_json(request));
   Reply reply;
+  WorkerLimits current{limits.seconds + limits.start_seconds, limits.bytes};
   while (!reply.done) {
-    auto line = next_line(limits);
+    auto line = next_line(current);
+    current = limits;
     if (auto* failure = std::get_if<Failure>(&line)) {
       failure->probe = reply.probe;
       failure->candidate = reply.choice;
@@ -174,6 +163,8 @@ std::variant<Reply, Loss> Worker::ask(const Request& request, const WorkerLimits
                   reply.variant};
     reply = std::move(next);
   }
+  if (!reply.device_unavailable.empty())
+    return Loss{{.kind = FailureKind::unavailable, .message = reply.device_unavailable}, -1};
   if (!reply.error.empty()) {
     return Loss{{.kind = FailureKind::exception, .message = reply.error}, -1};
   }
@@ -192,7 +183,8 @@ std::variant<Reply, Loss> Worker::take_turn(const Request& request, const Worker
 }
 
 Reply Worker::ask(const Request& request) {
-  auto answer = ask(request, {});
+  // A variant's `rejects` may have to load a vendor's library first.
+  auto answer = ask(request, {.start_seconds = kDeviceStartSeconds});
   if (const auto* loss = std::get_if<Loss>(&answer)) {
     throw InputError(fmt::format("{}: failed while listing its {} cases: {}", suite_.string(),
                                  request.op, loss->failure.message));

@@ -14,9 +14,13 @@
 
 namespace kg {
 
+// For making a context and loading a vendor's library, which can be gigabytes of code.
+inline constexpr double kDeviceStartSeconds = 120;
+
 struct WorkerLimits {
-  double seconds = 60;  // Between two messages.
-  double bytes = 0;     // Resident memory; 0 for no limit.
+  double seconds = 60;       // Between two messages.
+  double bytes = 0;          // Resident memory; 0 for no limit.
+  double start_seconds = 0;  // More, for the first message of an answer.
 };
 
 // How a worker was lost, and which variant of the request was running, if any.
@@ -54,7 +58,6 @@ class Worker {
   std::set<std::filesystem::path> loaded_objects() const;
 
  private:
-  bool has_exited() const;
   void signal_all(int signal) const;
   std::variant<std::string, Failure> next_line(const WorkerLimits& limits);
   int stop();

@@ -220,11 +220,13 @@ bundle() {
   if ldd kernelgate/bin/* | grep -F -e "$(readlink -f "$source")/" -e 'not found'; then
     fail "the bundle lacks a library"
   fi
-  expect 3 'check exited with 3' env -i PATH=/usr/bin:/bin CUDA_VISIBLE_DEVICES= kernelgate/ci/gpu.sh out check
+  if ldd kernelgate/bin/kernelgate-cuda | grep libcu; then fail "our kernels need NVIDIA's libraries"; fi
+  expect 3 'sanitize exited with 3' env -i PATH=/usr/bin:/bin CUDA_VISIBLE_DEVICES= kernelgate/ci/gpu.sh out
+  (($(grep -c 'exited with 3' "$scratch/output") == 9)) || fail "with no GPU, each step is incomplete"
   grep -q '"id":"conv/f16_cuda/edges"' out/run.json
 }
 
-# Builds the library again, so it uses the packages that this build did.
+# It configures the library again, so it uses the packages that this build did.
 fetch_content() {
   mkdir "$scratch/upstream"
   git -C "$source" ls-files -z --cached --others --exclude-standard |
@@ -236,9 +238,16 @@ FetchContent_Declare(kernelgate GIT_REPOSITORY file://$scratch/upstream GIT_TAG 
 FetchContent_MakeAvailable(kernelgate)|" CMakeLists.txt
   CXX=$(cached CMAKE_CXX_COMPILER) "$cmake" -S . -B build -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG= \
     -DCMAKE_PREFIX_PATH="$(cached CMAKE_PREFIX_PATH)"
+  "$cmake" --build build -- -n >"$scratch/steps"
+  grep -q 'bin/kernelgate$' "$scratch/steps" || fail "FetchContent would not build the command"
+  if grep -E 'kernelgate-(cpu|onednn|cuda)|_test' "$scratch/steps"; then
+    fail "FetchContent would build our variants or tests"
+  fi
+}
+
+fetch_content_and_build() {
+  fetch_content
   "$cmake" --build build --parallel 2
-  [[ $(ls build/_deps/kernelgate-build/bin) == kernelgate && ! -e build/_deps/kernelgate-build/tests ]] ||
-    fail "FetchContent built our variants or tests"
   expect 0 'PASS: 1 ok' build/_deps/kernelgate-build/bin/kernelgate run --op softmax --shape 3x9
 }
 

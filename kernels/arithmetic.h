@@ -34,6 +34,7 @@ struct Arithmetic {
   bool symmetric = false;                 // Inputs and outputs have no zero point to choose.
   bool f32_epilogue = false;              // int32 results pass through fp32.
   bool deterministic = true;              // The same call gives the same bits.
+  bool non_finite_spreads = false;        // In a dot product, NaN or Inf may reach any output.
 
   bool operator==(const Arithmetic&) const = default;
 };
@@ -55,6 +56,7 @@ void each_declaration(Visit visit) {
   visit("symmetric", &Arithmetic::symmetric);
   visit("f32_epilogue", &Arithmetic::f32_epilogue);
   visit("deterministic", &Arithmetic::deterministic);
+  visit("non_finite_spreads", &Arithmetic::non_finite_spreads);
 }
 
 // The names of the declarations in which `head` promises less than `base`.

@@ -23,19 +23,43 @@ class DeviceLost : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// The hardware is there, but this process cannot use it, as when another holds it alone.
+class DeviceUnavailable : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// What an accelerator offers to all workers together.
+struct Capacity {
+  int processes = 1;
+  double bytes = 0;
+  bool operator==(const Capacity&) const = default;
+};
+
+// Each call of it makes some calls of a kernel back to back, and returns their seconds.
+using Timer = std::function<double()>;
+
 class Device {
  public:
   virtual ~Device() = default;
+
+  // Does now the slow start that the first use would otherwise do. Throws DeviceUnavailable.
+  virtual void open() {}
+  // Not asked of the host.
+  virtual Capacity capacity() const { return {}; }
 
   // At least `bytes`, with unspecified contents. `timed` asks for the fastest memory.
   virtual Region allocate(Index bytes, bool timed) = 0;
   // Whether the host can use this device's pointers.
   virtual bool is_host() const = 0;
 
-  // These three finish before they return.
+  // These three finish before they return or, inside `batch`, before that does.
   virtual void upload(void* to, const void* from, Index bytes) = 0;
   virtual void download(void* to, const void* from, Index bytes) = 0;
   virtual void fill(void* to, std::byte value, Index bytes) = 0;
+  // Waits once for all that `transfers` starts. They take effect in order, and an upload's source
+  // is free as soon as the upload returns.
+  virtual void batch(const std::function<void()>& transfers) { transfers(); }
 
   virtual void* stream() = 0;
   // Calls `work` once and waits for it. Throws if the device reports an error.
@@ -43,8 +67,9 @@ class Device {
   // The same, but what `work` puts on the stream is dropped, so that only work which it puts
   // elsewhere has an effect. Returns what was wrong with its use of the stream, if anything.
   virtual std::string call_without_stream(const std::function<void()>&) { return ""; }
-  // The seconds that `calls` calls take back to back.
-  virtual double time(const std::function<void()>& work, Index calls) = 0;
+  // For `calls` calls of `work`, which must outlive the result.
+  virtual Timer timer(const std::function<void()>& work, Index calls) = 0;
+  double time(const std::function<void()>& work, Index calls) { return timer(work, calls)(); }
 
   // The seconds of one call, with nothing of its own in the caches.
   virtual double time_cold(const std::function<void()>& work) = 0;

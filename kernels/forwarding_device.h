@@ -8,6 +8,8 @@ class ForwardingDevice : public Device {
  public:
   explicit ForwardingDevice(Device& inner) : inner_(inner) {}
 
+  void open() override { inner_.open(); }
+  Capacity capacity() const override { return inner_.capacity(); }
   Region allocate(Index bytes, bool timed) override { return inner_.allocate(bytes, timed); }
   bool is_host() const override { return inner_.is_host(); }
   void upload(void* to, const void* from, Index bytes) override { inner_.upload(to, from, bytes); }
@@ -15,13 +17,14 @@ class ForwardingDevice : public Device {
     inner_.download(to, from, bytes);
   }
   void fill(void* to, std::byte value, Index bytes) override { inner_.fill(to, value, bytes); }
+  void batch(const std::function<void()>& transfers) override { inner_.batch(transfers); }
   void* stream() override { return inner_.stream(); }
   void call(const std::function<void()>& work) override { inner_.call(work); }
   std::string call_without_stream(const std::function<void()>& work) override {
     return inner_.call_without_stream(work);
   }
-  double time(const std::function<void()>& work, Index calls) override {
-    return inner_.time(work, calls);
+  Timer timer(const std::function<void()>& work, Index calls) override {
+    return inner_.timer(work, calls);
   }
   double time_cold(const std::function<void()>& work) override { return inner_.time_cold(work); }
   Clocks clocks() override { return inner_.clocks(); }

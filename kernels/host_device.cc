@@ -68,10 +68,12 @@ class HostDevice final : public Device {
 
   void* stream() override { return nullptr; }
   void call(const std::function<void()>& work) override { work(); }
-  double time(const std::function<void()>& work, Index calls) override {
-    const auto start = std::chrono::steady_clock::now();
-    for (Index i = 0; i < calls; ++i) work();
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  Timer timer(const std::function<void()>& work, Index calls) override {
+    return [&work, calls] {
+      const auto start = std::chrono::steady_clock::now();
+      for (Index i = 0; i < calls; ++i) work();
+      return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    };
   }
 
   // Reading other memory also evicts what a kernel keeps in its own, and leaves nothing to write

@@ -36,15 +36,19 @@ enum class FailureKind : std::uint8_t {
   crash,
   timeout,
   out_of_memory,
+  unavailable,  // No fault of the kernel, so it becomes a record's status and is never stored.
 };
 constexpr auto names_of(FailureKind) {
   return std::array{"wrong_value",    "non_finite",       "unwritten_output", "out_of_bounds",
                     "input_modified", "nondeterministic", "stale_state",      "fp_state",
                     "wrong_stream",   "sanitizer",        "unchecked",        "exception",
-                    "crash",          "timeout",          "out_of_memory"};
+                    "crash",          "timeout",          "out_of_memory",    "unavailable"};
 }
 // These take the worker down.
 constexpr bool is_fatal(FailureKind kind) { return kind >= FailureKind::crash; }
+
+// An exception too can leave a library or a GPU context broken for whatever runs next.
+constexpr bool ends_worker(FailureKind kind) { return kind >= FailureKind::exception; }
 
 // Each of these takes seconds to find.
 constexpr bool is_costly(FailureKind kind) { return kind >= FailureKind::timeout; }

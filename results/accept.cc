@@ -64,10 +64,8 @@ void set_workloads(std::vector<std::string> workloads, Record& line) {
 void add_other_declarations(const Record& record, const Record& line, Reasons& reasons) {
   if (record.suite != line.suite) reasons.push_back("is now in the suite " + record.suite);
   if (line.peer && !record.peer) reasons.emplace_back("is no longer a peer");
-  if (record.needs && record.needs != line.needs.value_or(Needs())) {
-    reasons.push_back(fmt::format("needs alignment {} and over_read {}", record.needs->alignment,
-                                  record.needs->over_read));
-  }
+  if (record.needs && record.needs != line.needs.value_or(Needs()))
+    reasons.push_back("needs " + record.needs->text());
 }
 
 class Acceptor {
@@ -90,6 +88,8 @@ class Acceptor {
     const Record* stored = one.base != nullptr ? find_line(*one.base) : nullptr;
     if (one.head == nullptr || one.head->status == Status::unsupported) {
       if (stored != nullptr) drop(one, *stored);
+    } else if (one.head->is_failure()) {
+      result_.changes.push_back({Action::kept, one.id, "it is a peer, and failed"});
     } else if (one.head->status == Status::unavailable) {
       if (one.base != nullptr && one.accuracy) move_to_absent_target(one);
     } else if (one.head->cases > 0) {
@@ -294,12 +294,13 @@ std::optional<Refusal> why_not_acceptable(const Run& run, bool allow_shard) {
   if (std::ranges::any_of(run.records, &Record::is_foreign)) {
     return Refusal{Outcome::bad_input, "this is Google Benchmark's JSON; `diff` takes it as it is"};
   }
-  const auto failed = std::ranges::find_if(run.records, &Record::is_failure);
+  // A peer is held to its limits alone, so no line of the baseline waits for it.
+  const auto blocks = [](const Record& record) { return record.is_failure() && !record.peer; };
+  const auto failed = std::ranges::find_if(run.records, blocks);
   if (failed != run.records.end()) {
-    return Refusal{Outcome::fail,
-                   fmt::format("{} case(s) failed, first {}: {}",
-                               std::ranges::count_if(run.records, &Record::is_failure),
-                               failed->id(), failed->reason)};
+    return Refusal{Outcome::fail, fmt::format("{} case(s) failed, first {}: {}",
+                                              std::ranges::count_if(run.records, blocks),
+                                              failed->id(), failed->reason)};
   }
   if (run.records.size() < run.expected.size())
     return Refusal{Outcome::incomplete,
@@ -307,6 +308,7 @@ std::optional<Refusal> why_not_acceptable(const Run& run, bool allow_shard) {
   if (run.is_one_of_several_shards() && !allow_shard)
     return Refusal{Outcome::incomplete, why_a_shard_cannot_pass(run)};
   if (run.seed != 0) return Refusal{Outcome::bad_input, "a baseline holds the default seed only"};
+  if (run.one_draw) return Refusal{Outcome::bad_input, "--one-draw gives no measure of drift"};
   if (std::ranges::none_of(run.records, &Record::ran))
     return Refusal{Outcome::incomplete, "nothing ran"};
   return std::nullopt;

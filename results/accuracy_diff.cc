@@ -16,11 +16,8 @@ std::optional<Drift> narrowed_reach(const Record& base, const Record& head) {
   }
   const std::optional<Needs> accepted = base.needs ? base.needs : head.base_needs;
   if (!accepted || !head.needs->exceeds(*accepted)) return std::nullopt;
-  return Drift{
-      Accuracy::missing,
-      fmt::format("needs more than was accepted: alignment {} and over_read {}, from {} and {}",
-                  head.needs->alignment, head.needs->over_read, accepted->alignment,
-                  accepted->over_read)};
+  return Drift{Accuracy::missing, fmt::format("needs more than was accepted: {}, from {}",
+                                              head.needs->text(), accepted->text())};
 }
 
 Drift compare_figures(const Record& base, const Record& head, double least_growth) {

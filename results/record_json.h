@@ -39,6 +39,7 @@ template <class Io, Is<Needs> N>
 void fields(Io& io, N& needs) {
   io.optional("alignment", needs.alignment, Index{1});
   io.optional("over_read", needs.over_read);
+  io.optional("synchronous", needs.synchronous);
 }
 
 template <class Io, Is<Paired> P>

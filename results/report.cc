@@ -86,9 +86,12 @@ std::string absent_hardware(const Run& run, std::vector<std::string> targets) {
   }
   std::string text;
   for (const std::string& target : std::set(targets.begin(), targets.end())) {
-    text += printable(fmt::format("{} was not verified at this commit{}.",
-                                  target == "cuda" ? "CUDA" : target, reasons[target])) +
-            '\n';
+    const bool some_ran = std::ranges::any_of(
+        run.records, [&](const Record& record) { return record.target == target && record.ran(); });
+    text +=
+        printable(fmt::format("{}{} was not verified at this commit{}.", some_ran ? "Part of " : "",
+                              target == "cuda" ? "CUDA" : target, reasons[target])) +
+        '\n';
   }
   return text;
 }

@@ -101,6 +101,7 @@ static void fields(Io& io, R& run) {
     io.required("machine", run.machine);
     io.required("scope", run.scope);
     io.optional("seed", run.seed);
+    io.optional("one_draw", run.one_draw);
     io.optional("shard", run.shard);
     io.optional("against", run.against);
     io.optional("max_slowdown", run.max_slowdown);

@@ -67,6 +67,7 @@ struct Run {
   Machine machine = {};
   Scope scope = {};
   Index seed = 0;
+  bool one_draw = false;  // Of each probe, so its figures are too few for a baseline.
   std::optional<Shard> shard = {};
   // Of a gate, so that `diff` and `accept` judge its run file as it did.
   std::string against = {};  // What it paired with: a commit, a suite's path or kAgainstBaseline.

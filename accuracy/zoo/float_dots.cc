@@ -4,6 +4,7 @@
 #include <map>
 
 #include "accuracy/zoo/dot_terms.h"
+#include "accuracy/zoo/tensor_core.h"
 
 namespace kg::zoo {
 namespace {
@@ -37,9 +38,9 @@ struct Recipe {
   Needs needs = {};
 };
 
-template <class OpType, class T>
+template <class OpType, class T, class Output = T>
 AnyVariant variant(const Recipe& recipe) {
-  return erase_types(Variant<OpType, T>{
+  return erase_types(Variant<OpType, T, T, Output>{
       .name = std::string(name_of(format_of<T>())) + "_" + recipe.name,
       .arithmetic = recipe.arithmetic,
       .supports = recipe.supports,
@@ -54,7 +55,8 @@ AnyVariant variant(const Recipe& recipe) {
           each_output(shape, x.input(), x.weights(), [&](Index o, Terms terms) {
             const auto bias =
                 static_cast<float>(x.bias != nullptr ? to_double(x.bias[o % sizes.channels]) : 0);
-            x.output()[o] = from_double<T>(recipe.finish(recipe.sum(terms), bias, shape.epilogue));
+            x.output()[o] =
+                from_double<Output>(recipe.finish(recipe.sum(terms), bias, shape.epilogue));
           });
         };
         recipe.wrap({sizes, reinterpret_cast<float*>(const_cast<T*>(x.input())),
@@ -89,6 +91,21 @@ Sum flushing(Format format) {
   return folded([format](float sum, Term t) {
     return std::abs(t.x) < traits(format).smallest_normal ? sum : sum + t.x * t.w;
   });
+}
+
+Sum on_tensor_core(TensorCore core, Format format, bool flushes = false) {
+  return [=](Terms terms) {
+    float sum = 0;
+    std::vector<Stored> products;
+    for (const Term& term : terms) {
+      const bool is_lost = flushes && std::abs(term.x) < traits(format).smallest_normal;
+      products.push_back(stored_as(format, is_lost ? 0 : term.x) * stored_as(format, term.w));
+      if (products.size() < core.block && &term != &terms.back()) continue;
+      sum = add_block(core, sum, products);
+      products.clear();
+    }
+    return sum;
+  };
 }
 
 Sum in_blocks(std::size_t size, Format partials = f32) {
@@ -143,6 +160,10 @@ void need_alignment(const Call& call) {
   if (reinterpret_cast<std::uintptr_t>(call.x) % 16 != 0) call.y[0] += 1;
 }
 
+void leak_last_input(const Call& call) {
+  call.y[0] += call.inputs > call.input_channels ? 0 * call.x[call.inputs - 1] : 0;
+}
+
 std::vector<Recipe> correct_sums() {
   return {{"forward"},
           {"backward", backward},
@@ -158,6 +179,9 @@ std::vector<Recipe> correct_sums() {
           {.name = "declared_nan_loss",
            .finish = relu_by_max,
            .arithmetic = {.non_finite_unspecified = true}},
+          {.name = "declared_nan_spread",
+           .wrap = then(leak_last_input),
+           .arithmetic = {.non_finite_spreads = true}},
           {.name = "declared_needs",
            .wrap = then([](const Call& c) { need_alignment(c), touch(c.x + c.inputs + 3); }),
            .needs = {16, 16}}};
@@ -245,10 +269,7 @@ std::vector<Recipe> faulty_memory() {
           {.name = "writes_past_end", .wrap = then([](const Call& c) {
                                         std::fill_n(c.y + c.outputs, c.outputs % 4 == 3 ? 1 : 0, 0);
                                       })},
-          {.name = "leaks_next_row", .wrap = then([](const Call& c) {
-                                       c.y[0] +=
-                                           c.inputs > c.input_channels ? 0 * c.x[c.inputs - 1] : 0;
-                                     })}};
+          {.name = "leaks_next_row", .wrap = then(leak_last_input)}};
 }
 
 std::vector<Recipe> faulty_state() {
@@ -293,6 +314,20 @@ std::vector<Recipe> faulty_geometry() {
       {.name = "ignores_depth_padding", .distort = [](ConvShape& s) { s.d.pad = 0; }}};
 }
 
+auto rounding_before_bias(Format format) {
+  return [format](float sum, float bias, const Epilogue& epilogue) {
+    return epilogue.activate(rounded(format, sum) + bias);
+  };
+}
+
+// As cuBLASLt does on small, odd shapes.
+Recipe declared_late_bias(Format format) {
+  return {.name = "declared_late_bias",
+          .sum = on_tensor_core(kHopper, format),
+          .finish = rounding_before_bias(format),
+          .arithmetic = {.truncating = true, .intermediates = format}};
+}
+
 std::vector<Recipe> faulty_narrow(Format format) {
   return {
       {"narrow_accumulator", accumulating_in(format)},
@@ -301,9 +336,22 @@ std::vector<Recipe> faulty_narrow(Format format) {
       {.name = "truncates_output",
        .finish = [=](float sum, float bias,
                      const Epilogue& e) { return toward_zero(format, e.activate(sum + bias)); }},
-      {.name = "rounds_before_bias", .finish = [=](float sum, float bias, const Epilogue& e) {
-         return e.activate(rounded(format, sum) + bias);
-       }}};
+      {.name = "rounds_before_bias", .finish = rounding_before_bias(format)}};
+}
+
+// With fp32 output, which shows every bit of the sum.
+template <class T>
+void add_tensor_cores(Zoo& zoo) {
+  const Format format = format_of<T>();
+  const auto matmul = [](const char* name, const Sum& sum, bool truncating) {
+    return variant<MatMul, T, float>(
+        {.name = name, .sum = sum, .arithmetic = {.truncating = truncating}});
+  };
+  zoo.correct.push_back(matmul("hopper", on_tensor_core(kHopper, format), true));
+  zoo.correct.push_back(matmul("ampere", on_tensor_core(kAmpere, format), true));
+  zoo.faulty.push_back(matmul("silent_tensor_core", on_tensor_core(kAmpere, format), false));
+  zoo.faulty.push_back(matmul("hopper_flushing", on_tensor_core(kHopper, format, true), true));
+  zoo.faulty.push_back(matmul("tensor_core_of_14_bits", on_tensor_core({16, 14}, format), true));
 }
 
 template <class T, class... OpTypes>
@@ -326,6 +374,10 @@ void add_float_dots(Zoo& zoo) {
                                   {.name = "declared_partials",
                                    .sum = in_blocks(256, f16),
                                    .arithmetic = {.intermediates = f16}}});
+  add<Half, MatMul>(zoo.correct, {declared_late_bias(f16)});
+  add<BFloat16, MatMul>(zoo.correct, {declared_late_bias(bf16)});
+  add_tensor_cores<Half>(zoo);
+  add_tensor_cores<BFloat16>(zoo);
 
   add<float, MatMul, Conv, Deconv>(zoo.faulty, faulty_sums());
   add<float, MatMul, Conv>(zoo.faulty, faulty_memory());

@@ -1,18 +1,21 @@
 // This folder is compiled into users' suites with their own toolkit, so it uses no library but
 // CUDA's.
+#include <algorithm>
+#include <optional>
 #include <stdexcept>
 
 #include "cuda/cuda_device.h"
 #include "cuda/device/guarded_memory.h"
 #include "cuda/device/kernels.h"
 #include "cuda/device/nvml.h"
+#include "cuda/device/owned.h"
+#include "cuda/device/transfers.h"
 #include "kernels/region_cache.h"
 
 namespace kg {
 namespace {
 
-template <class Handle>
-using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, cudaError_t (*)(Handle)>;
+using gpu::Owned;
 
 Owned<cudaEvent_t> make_event() {
   cudaEvent_t event = nullptr;
@@ -47,6 +50,18 @@ void finish_kernels() {
 
 class CudaDevice final : public Device {
  public:
+  void open() override { own_stream(); }
+
+  // Processes take turns on a GPU, so more than a few only add contexts, of up to 1 GB each.
+  Capacity capacity() const override {
+    constexpr double kBytesPerProcess = 4e9;
+    const auto bytes = static_cast<double>(properties_.totalGlobalMem);
+    int mode = cudaComputeModeDefault;
+    check_cuda(cudaDeviceGetAttribute(&mode, cudaDevAttrComputeMode, 0), "cudaDeviceGetAttribute");
+    if (mode != cudaComputeModeDefault) return {1, bytes};
+    return {std::clamp(static_cast<int>(bytes / kBytesPerProcess), 2, 4), bytes};
+  }
+
   Region allocate(Index bytes, bool timed) override {
     own_stream();
     bytes = std::max<Index>(bytes, 1);
@@ -61,17 +76,13 @@ class CudaDevice final : public Device {
 
   bool is_host() const override { return false; }
   void upload(void* to, const void* from, Index bytes) override {
-    if (bytes > 0)
-      finish(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, own_stream()), "upload");
+    transfers().upload(to, from, bytes);
   }
   void download(void* to, const void* from, Index bytes) override {
-    if (bytes > 0)
-      finish(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, own_stream()), "download");
+    transfers().download(to, from, bytes);
   }
-  void fill(void* to, std::byte value, Index bytes) override {
-    if (bytes > 0)
-      finish(cudaMemsetAsync(to, static_cast<int>(value), bytes, own_stream()), "fill");
-  }
+  void fill(void* to, std::byte value, Index bytes) override { transfers().fill(to, value, bytes); }
+  void batch(const std::function<void()>& work) override { transfers().batch(work); }
 
   void* stream() override { return own_stream(); }
   void call(const std::function<void()>& work) override {
@@ -94,27 +105,33 @@ class CudaDevice final : public Device {
   }
 
   // Replays a graph of the calls, since launching a small kernel takes longer than running it.
-  double time(const std::function<void()>& work, Index calls) override {
-    return watching_the_context([&] {
+  Timer timer(const std::function<void()>& work, Index calls) override {
+    const auto replay = watching_the_context([&]() -> std::function<void()> {
       const auto graph = capture(work, calls);
       cudaGraphExec_t executable = nullptr;
       check_cuda(cudaGraphInstantiate(&executable, graph.get(), 0), "cudaGraphInstantiate");
-      const Owned<cudaGraphExec_t> owner(executable, cudaGraphExecDestroy);
-      const auto replay = [&] {
-        check_cuda(cudaGraphLaunch(executable, own_stream()), "cudaGraphLaunch");
-      };
-      replay();  // Uploads the graph.
-      return behind_a_blocker(replay);
+      const auto launch =
+          [this, owner = std::shared_ptr<CUgraphExec_st>(executable, cudaGraphExecDestroy)] {
+            check_cuda(cudaGraphLaunch(owner.get(), own_stream()), "cudaGraphLaunch");
+          };
+      launch();  // Uploads the graph.
+      finish_kernels();
+      return launch;
     });
+    return [this, replay] {
+      return watching_the_context([&] { return behind_a_blocker([] {}, replay); });
+    };
   }
 
   // Filling other memory empties the L2 cache.
   double time_cold(const std::function<void()>& work) override {
     return watching_the_context([&] {
       if (!evictor_.start) evictor_ = allocate(2 * Index{properties_.l2CacheSize}, true);
-      check_cuda(cudaMemsetAsync(evictor_.start.get(), 0, evictor_.bytes, own_stream()),
-                 "cudaMemsetAsync");
-      return behind_a_blocker(work);
+      const auto evict = [&] {
+        check_cuda(cudaMemsetAsync(evictor_.start.get(), 0, evictor_.bytes, own_stream()),
+                   "cudaMemsetAsync");
+      };
+      return behind_a_blocker(evict, work);
     });
   }
 
@@ -126,8 +143,10 @@ class CudaDevice final : public Device {
     auto* left = reinterpret_cast<double*>(memory.start.get());
     double* right = left + m * k;
     double* result = right + k * n;
-    upload(left, a, m * k * kBytes);
-    upload(right, b, k * n * kBytes);
+    batch([&] {
+      upload(left, a, m * k * kBytes);
+      upload(right, b, k * n * kBytes);
+    });
     call([&] { gpu::multiply({left, right, result, m, n, k}, own_stream()); });
     download(c, result, m * n * kBytes);
   }
@@ -146,38 +165,50 @@ class CudaDevice final : public Device {
  private:
   // Made on first use, so that listing cases does not pay for a CUDA context.
   cudaStream_t own_stream() {
-    if (stream_ == nullptr) {
-      check_cuda(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "cudaStreamCreate");
+    if (stream_ == nullptr && opening_ == cudaSuccess)
+      opening_ = cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking);
+    if (opening_ != cudaSuccess) {
+      throw DeviceUnavailable(std::string("cannot make a CUDA context: ") +
+                              cudaGetErrorString(opening_));
     }
     return stream_;
   }
 
-  void finish(cudaError_t status, const char* what) {
-    check_cuda(status, what);
-    check_cuda(cudaStreamSynchronize(own_stream()), what);
+  gpu::Transfers& transfers() {
+    if (!transfers_) transfers_.emplace(own_stream());
+    return *transfers_;
+  }
+
+  // The seconds of `work`. A host that is only busy gets a second try.
+  double behind_a_blocker(const std::function<void()>& set_up, const std::function<void()>& work) {
+    for (int tries = 0; tries < 2; ++tries) {
+      set_up();
+      if (const auto seconds = try_behind_a_blocker(work)) return *seconds;
+    }
+    throw std::runtime_error(
+        "its timed calls took over a second to queue, as when it waits for its own stream; if it "
+        "must wait, declare .needs = {.synchronous = true}");
   }
 
   // The work and both its events are queued before the GPU starts on any, so that the host's time
-  // to launch stays out.
-  double behind_a_blocker(const std::function<void()>& work) {
-    if (!gate_) {
-      void* memory = nullptr;
-      check_cuda(cudaHostAlloc(&memory, sizeof(int), cudaHostAllocMapped), "cudaHostAlloc");
-      gate_.reset(memory);
-    }
+  // to launch stays out. Nothing if the GPU gave up waiting for that.
+  std::optional<double> try_behind_a_blocker(const std::function<void()>& work) {
+    if (!blocker_) blocker_ = gpu::pinned_memory(sizeof(gpu::Blocker));
+    volatile auto* blocker = static_cast<gpu::Blocker*>(blocker_.get());
     const auto start = make_event();
     const auto stop = make_event();
     {
-      const auto release = [](volatile int* flag) { *flag = 1; };
-      const std::unique_ptr<volatile int, decltype(release)> released(
-          static_cast<volatile int*>(gate_.get()), release);
-      *released = 0;
-      gpu::block_stream(released.get(), own_stream());
+      const auto release = [](volatile gpu::Blocker* held) { held->is_released = 1; };
+      const std::unique_ptr<volatile gpu::Blocker, decltype(release)> held(blocker, release);
+      blocker->is_released = 0;
+      blocker->gave_up = 0;
+      gpu::block_stream(blocker, own_stream());
       check_cuda(cudaEventRecord(start.get(), own_stream()), "cudaEventRecord");
       work();
       check_cuda(cudaEventRecord(stop.get(), own_stream()), "cudaEventRecord");
     }
     finish_kernels();
+    if (blocker->gave_up != 0) return std::nullopt;
     float milliseconds = 0;
     check_cuda(cudaEventElapsedTime(&milliseconds, start.get(), stop.get()),
                "cudaEventElapsedTime");
@@ -200,9 +231,11 @@ class CudaDevice final : public Device {
 
   cudaDeviceProp properties_ = properties();
   cudaStream_t stream_ = nullptr;
+  cudaError_t opening_ = cudaSuccess;
+  std::optional<gpu::Transfers> transfers_;
   RegionCache cache_{Index{64} << 20, Index{1} << 30};
   Region evictor_;
-  Owned<void*> gate_{nullptr, cudaFreeHost};
+  Owned<void*> blocker_{nullptr, cudaFreeHost};
 };
 
 }  // namespace

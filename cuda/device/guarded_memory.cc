@@ -14,8 +14,12 @@ template <class Function>
 class DriverCall {
  public:
   explicit DriverCall(const char* name) : name_(name) {
+#if CUDART_VERSION >= 12050
     check_cuda(cudaGetDriverEntryPointByVersion(name, &address_, 12000, cudaEnableDefault, nullptr),
                name);
+#else
+    check_cuda(cudaGetDriverEntryPoint(name, &address_, cudaEnableDefault, nullptr), name);
+#endif
     if (address_ == nullptr) throw std::runtime_error(std::string("the driver lacks ") + name);
   }
 
@@ -62,6 +66,7 @@ struct Mapping {
   Mapping(const Mapping&) = delete;
   Mapping& operator=(const Mapping&) = delete;
   ~Mapping() {
+    cudaDeviceSynchronize();  // Unlike cudaFree, unmapping does not wait for queued work.
     if (is_mapped) calls.unmap.unchecked()(base + guard, bytes);
     if (is_created) calls.release.unchecked()(memory);
     if (base != 0) calls.free.unchecked()(base, bytes + 2 * guard);

@@ -5,9 +5,13 @@ namespace kg::gpu {
 namespace {
 
 // The limit frees a kernel that waits for its own stream.
-__global__ void wait_for_host(const volatile int* released) {
-  for (const std::uint64_t start = nanoseconds();
-       *released == 0 && nanoseconds() - start < 1'000'000'000U;) {
+__global__ void wait_for_host(volatile Blocker* blocker) {
+  const std::uint64_t start = nanoseconds();
+  while (blocker->is_released == 0) {
+    if (nanoseconds() - start > 1'000'000'000U) {
+      blocker->gave_up = 1;
+      return;
+    }
   }
 }
 
@@ -52,8 +56,8 @@ __global__ void fp64_product(Fp64Product p) {
 
 }  // namespace
 
-void block_stream(const volatile int* released, cudaStream_t stream) {
-  launch(wait_for_host, 1, 1, 0, stream, released);
+void block_stream(volatile Blocker* blocker, cudaStream_t stream) {
+  launch(wait_for_host, 1, 1, 0, stream, blocker);
 }
 
 void multiply(const Fp64Product& product, cudaStream_t stream) {

@@ -4,8 +4,13 @@
 
 namespace kg::gpu {
 
-// Holds the stream until the host sets `*released`, which is mapped memory, or for a second.
-void block_stream(const volatile int* released, cudaStream_t stream);
+// In pinned memory.
+struct Blocker {
+  int is_released;  // Set by the host.
+  int gave_up;      // Set by the GPU.
+};
+// Holds the stream until it is released, or gives up after a second.
+void block_stream(volatile Blocker* blocker, cudaStream_t stream);
 
 // c[m,n] = a[m,k] * b[k,n], row-major on the device.
 struct Fp64Product {

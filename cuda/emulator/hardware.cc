@@ -8,6 +8,9 @@
 #include <map>
 #include <string_view>
 
+#include "cuda/emulator/simt.h"
+#include "cuda/emulator/tally.h"
+
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,performance-no-int-to-ptr)
 
 namespace {
@@ -34,6 +37,7 @@ CUresult free_range(CUdeviceptr base, std::size_t bytes) {
 // A handle is its size, so that mapping can check it.
 CUresult create(CUmemGenericAllocationHandle* handle, std::size_t bytes, const CUmemAllocationProp*,
                 unsigned long long) {
+  ++kg::emulator::tally().allocations;
   *handle = bytes;
   return result_of(bytes % (1U << 16U) == 0);
 }
@@ -77,10 +81,13 @@ cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function, 
 }
 
 cudaError_t cudaMalloc(void** start, std::size_t bytes) {
+  if (const cudaError_t error = kg::emulator::refuse_during_capture()) return error;
+  ++kg::emulator::tally().allocations;
   return posix_memalign(start, 256, bytes) == 0 ? cudaSuccess : cudaErrorMemoryAllocation;
 }
 
 cudaError_t cudaFree(void* start) {
+  cudaDeviceSynchronize();
   std::free(start);
   return cudaSuccess;
 }
@@ -102,7 +109,14 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int) {
   properties->major = properties->minor = 9;
   properties->multiProcessorCount = 1;
   properties->l2CacheSize = 1 << 20;
+  properties->totalGlobalMem = std::size_t{80} << 30U;
   return cudaSuccess;
+}
+
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int) {
+  const bool is_exclusive = std::getenv(kg::emulator::kExclusiveVariable) != nullptr;
+  *value = is_exclusive ? cudaComputeModeExclusiveProcess : cudaComputeModeDefault;
+  return attribute == cudaDevAttrComputeMode ? cudaSuccess : cudaErrorInvalidValue;
 }
 
 cudaError_t cudaDriverGetVersion(int* version) {

@@ -3,6 +3,7 @@
 #include <deque>
 #include <vector>
 
+#include "accuracy/zoo/tensor_core.h"
 #include "cuda/emulator/simt.h"
 
 namespace kg::emulator {
@@ -67,42 +68,52 @@ struct Fragments {
   unsigned b[2];
 };
 
-// Tensor cores round their sums toward zero.
-float truncated(double sum) {
-  const auto nearest = static_cast<float>(sum);
-  return std::isfinite(nearest) && std::abs(nearest) > std::abs(sum) ? std::nextafter(nearest, 0.0F)
-                                                                     : nearest;
-}
-
 template <Format kFormat>
 void multiply(const Lanes& lanes) {
-  static const std::vector<double> values = [] {
-    std::vector<double> all(1 << 16);
+  using zoo::Stored;
+  static const std::vector<Stored> values = [] {
+    std::vector<Stored> all(1 << 16);
     for (std::size_t i = 0; i < all.size(); ++i) {
       const auto bits = static_cast<std::uint16_t>(i);
-      decode(kFormat, &bits, 1, &all[i]);
+      double value = 0;
+      decode(kFormat, &bits, 1, &value);
+      all[i] = zoo::stored_as(kFormat, value);
     }
     return all;
   }();
-  double a[16][16];
-  double b[16][8];
+  constexpr int kDepth = 16;
+  static_assert(kDepth == zoo::kHopper.block);
+  Stored a[16][kDepth];
+  Stored b[8][kDepth];  // Transposed.
   for (int lane = 0; lane < kWarp; ++lane) {
     const auto& own = of<Fragments>(lanes, lane);
     for (int i = 0; i < 8; ++i) {
       const auto half = [&](unsigned pair) { return values[(pair >> (i % 2 * 16)) & 0xffffU]; };
       const int k = lane % 4 * 2 + i % 2;
       a[lane / 4 + i / 2 % 2 * 8][k + i / 4 * 8] = half(own.a[i / 2]);
-      if (i < 4) b[k + i / 2 * 8][lane / 4] = half(own.b[i / 2]);
+      if (i < 4) b[lane / 4][k + i / 2 * 8] = half(own.b[i / 2]);
     }
   }
+  // Most of a tile is padding on a small shape. Zeros times finite numbers leave a sum as it is.
+  const auto all_are = [](const auto& line, auto test) { return std::ranges::all_of(line, test); };
+  const auto is_zero = [](const Stored& x) { return x.value == 0; };
+  const auto is_finite = [](const Stored& x) { return std::isfinite(x.value); };
+  std::array<bool, 8> zero_columns{};
+  std::array<bool, 8> finite_columns{};
+  for (int column = 0; column < 8; ++column) {
+    zero_columns[column] = all_are(b[column], is_zero);
+    finite_columns[column] = all_are(b[column], is_finite);
+  }
   for (int row = 0; row < 16; ++row) {
-    double sums[8] = {};
-    for (int k = 0; k < 16; ++k) {
-      for (int column = 0; column < 8; ++column) sums[column] += a[row][k] * b[k][column];
-    }
+    const bool is_zero_row = all_are(a[row], is_zero);
+    const bool is_finite_row = all_are(a[row], is_finite);
     for (int column = 0; column < 8; ++column) {
+      if ((is_zero_row && finite_columns[column]) || (is_finite_row && zero_columns[column]))
+        continue;
+      std::array<Stored, kDepth> products;
+      for (int k = 0; k < kDepth; ++k) products[k] = a[row][k] * b[column][k];
       float& c = of<Fragments>(lanes, row % 8 * 4 + column / 2).c[row / 8 * 2 + column % 2];
-      c = truncated(c + sums[column]);
+      c = zoo::add_block(zoo::kHopper, c, products);
     }
   }
 }

@@ -33,6 +33,11 @@ inline unsigned atomicInc(unsigned* address, unsigned limit) {
 
 namespace kg::emulator {
 
+// Names a lock file, and puts the GPU in exclusive-process mode.
+inline constexpr const char* kExclusiveVariable = "KERNELGATE_EMULATOR_EXCLUSIVE";
+
+// For calls that no graph can hold: an error, which ends any capture, or else success.
+cudaError_t refuse_during_capture();
 void enqueue_kernel(cudaStream_t stream, Grid grid, std::function<void()> thread);
 void copy_async(void* to, const void* from, bool wanted);
 void await_copies(int pending);

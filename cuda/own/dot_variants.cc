@@ -23,18 +23,22 @@ Launcher<T> prepare(const ConvShape& shape, const std::vector<std::uint16_t>& we
 
 template <class OpType>
 constexpr auto kDot = []<class T>(T) {
-  return Variant<OpType, T>{
-      .arithmetic = {.truncating = true},
-      .supports = every_shape,
-      .rejects = [](auto& shape) { return beyond_tables(shape); },
-      .prepare =
-          [](auto& constants, Context& context) {
-            const auto weights = download<std::uint16_t>(context, constants.weights(),
-                                                         weight_count(constants.shape));
-            return [run = prepare(constants.shape, weights, constants.bias, context)](auto& x) {
-              run(x.input(), x.output());
-            };
-          }};
+  return Variant<OpType, T>{.arithmetic = {.truncating = true},
+                            .supports = every_shape,
+                            .rejects = [](auto& shape) { return beyond_tables(shape); },
+                            .prepare =
+                                [](auto& constants, Context& context) {
+                                  const auto weights = download<std::uint16_t>(
+                                      context, constants.weights(), weight_count(constants.shape));
+                                  // One wait for all its tables, since a sweep prepares a hundred
+                                  // thousand times.
+                                  Launcher<T> run;
+                                  context.device().batch([&] {
+                                    run =
+                                        prepare(constants.shape, weights, constants.bias, context);
+                                  });
+                                  return [run](auto& x) { run(x.input(), x.output()); };
+                                }};
 };
 
 const InBothFormats kMatMul(kDot<MatMul>), kConv(kDot<Conv>), kDeconv(kDot<Deconv>);

@@ -261,10 +261,16 @@ Stencil plan_stencil(const MatMulShape& s, const std::vector<std::uint16_t>& wei
   stencil.weights.resize(matrices * s.n * chunks * kChunk);
   const auto [column_step, depth_step] =
       s.transpose_b ? std::pair(s.ldb, Index{1}) : std::pair(Index{1}, s.ldb);
-  for (Index column = 0; column < matrices * s.n; ++column) {
-    const Index start = column / s.n * s.b_step() + column % s.n * column_step;
-    for (Index k = 0; k < s.k; ++k)
-      stencil.weights[column * chunks * kChunk + k] = weights[start + k * depth_step];
+  // A few rows at a time, so that they stay in the cache while their columns are read.
+  for (Index first = 0; first < s.k; first += kChunk) {
+    const Index end = std::min(first + kChunk, s.k);
+    for (Index matrix = 0; matrix < matrices; ++matrix) {
+      for (Index column = 0; column < s.n; ++column) {
+        const std::uint16_t* from = &weights[matrix * s.b_step() + column * column_step];
+        std::uint16_t* to = &stencil.weights[(matrix * s.n + column) * chunks * kChunk];
+        for (Index k = first; k < end; ++k) to[k] = from[k * depth_step];
+      }
+    }
   }
   return stencil;
 }

@@ -1,5 +1,6 @@
-target_sources(kernelgate-cuda PRIVATE cublaslt.cc)
-set_property(TARGET kernelgate-cuda APPEND PROPERTY INSTALL_RPATH ${CUDAToolkit_LIBRARY_DIR})
+add_built_in_suite(kernelgate-cuda-peers cublaslt.cc CUDA)
+set_target_properties(kernelgate-cuda-peers PROPERTIES KERNELGATE_CUDA_FOLDER ${CUDAToolkit_LIBRARY_DIR})
+set_property(TARGET kernelgate-cuda-peers APPEND PROPERTY INSTALL_RPATH ${CUDAToolkit_LIBRARY_DIR})
 
 find_path(CUDNN_INCLUDE cudnn_version.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
 find_library(CUDNN_LIBRARY cudnn HINTS ${CUDAToolkit_LIBRARY_DIR})
@@ -13,11 +14,12 @@ if(version VERSION_LESS 9.14)
   return()
 endif()
 
-add_library(cudnn_operations STATIC cudnn_operations.cc)
+add_library(cudnn_operations STATIC cudnn_offers.cc cudnn_operations.cc)
 target_include_directories(cudnn_operations SYSTEM PUBLIC ${CUDNN_INCLUDE} ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(cudnn_operations PUBLIC kernelgate_kernels ${CUDNN_LIBRARY})
-target_sources(kernelgate-cuda PRIVATE
+target_sources(kernelgate-cuda-peers PRIVATE
   cudnn_engines.cc cudnn_fixed_variants.cc cudnn_graph_variants.cc)
-target_link_libraries(kernelgate-cuda PRIVATE cudnn_operations)
-add_unit_tests(cudnn_test LIBRARIES cudnn_operations SOURCES
-  cudnn_filter_test.cc cudnn_operations_test.cc)
+target_link_libraries(kernelgate-cuda-peers PRIVATE cudnn_operations)
+add_unit_tests(cudnn_test LIBRARIES cudnn_operations kernelgate_zoo SOURCES
+  cudnn_filter_test.cc cudnn_offers_test.cc cudnn_operations_test.cc stand_ins_test.cc)
+target_compile_definitions(cudnn_test PRIVATE KG_CUDA_DRIVER="$<TARGET_FILE:CUDA::cuda_driver>")

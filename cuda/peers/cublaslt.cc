@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "cuda/cuda_device.h"
+#include "cuda/peers/declarations.h"
 #include "cuda/staging.h"
 #include "kernels/ops/matmul.h"
 
@@ -16,15 +17,27 @@ namespace {
 constexpr std::uint64_t kMostWorkspace = 32U << 20U;
 constexpr int kMostAlgorithms = 16;
 
+std::string library_name() { return fmt::format("libcublasLt.so.{}", CUBLAS_VER_MAJOR); }
+
 // Linked in the usual way, the library would add a tenth of a second to every start of this suite.
+void* shared_object() {
+  static void* const library = dlopen(library_name().c_str(), RTLD_NOW);
+  return library;
+}
+
+std::string absence(std::string_view target) {
+  const std::string no_gpu = cuda_absence(target);
+  if (!no_gpu.empty()) return no_gpu;
+  return shared_object() != nullptr ? "" : library_name() + " is not installed";
+}
+
+constexpr Target kWithCublasLt{cuda.name, absence, cuda_device};
+
 template <class Function>
 Function* loaded(const char* name) {
-  static void* const library =
-      dlopen(fmt::format("libcublasLt.so.{}", CUBLAS_VER_MAJOR).c_str(), RTLD_NOW);
-  void* function = library != nullptr ? dlsym(library, name) : nullptr;
+  void* function = dlsym(shared_object(), name);
   if (function == nullptr)
-    throw std::runtime_error(
-        fmt::format("cannot load {} from libcublasLt.so.{}", name, CUBLAS_VER_MAJOR));
+    throw std::runtime_error(fmt::format("{} lacks {}", library_name(), name));
   return reinterpret_cast<Function*>(function);
 }
 #define KG_LT(name) loaded<decltype(cublasLt##name)>("cublasLt" #name)
@@ -63,14 +76,13 @@ cublasLtMatrixLayoutOpaque_t layout(cudaDataType_t type, Index rows, Index colum
 
 class Call {
  public:
-  Call(const MatMulShape& s, const Mode& mode, const void* bias, Context& context)
+  Call(const MatMulShape& s, const Mode& mode, const void* bias)
       : mode_(mode),
         a_(layout(mode.operands, s.m, s.k, s.transpose_a, s.lda, s.batches(),
                   product(s.a_batch) == 1 ? 0 : s.a_step())),
         b_(layout(mode.operands, s.k, s.n, s.transpose_b, s.ldb, s.batches(),
                   product(s.b_batch) == 1 ? 0 : s.b_step())),
-        c_(layout(mode.result, s.m, s.n, false, s.ldc, s.batches(), s.c_step())),
-        stream_(stream_of(context)) {
+        c_(layout(mode.result, s.m, s.n, false, s.ldc, s.batches(), s.c_step())) {
     check(KG_LT(MatmulDescInit_internal)(&operation_, sizeof operation_, mode.compute,
                                          mode.is_integer() ? CUDA_R_32I : CUDA_R_32F));
     set(CUBLASLT_MATMUL_DESC_TRANSA, s.transpose_b ? CUBLAS_OP_T : CUBLAS_OP_N);
@@ -79,7 +91,34 @@ class Call {
       set(CUBLASLT_MATMUL_DESC_EPILOGUE, CUBLASLT_EPILOGUE_BIAS);
       set(CUBLASLT_MATMUL_DESC_BIAS_POINTER, bias);
     }
-    choose_algorithm(context);
+  }
+
+  // What the heuristic offers, best first. There may be none.
+  std::vector<cublasLtMatmulHeuristicResult_t> algorithms() {
+    cublasLtMatmulPreferenceOpaque_t preference{};
+    check(KG_LT(MatmulPreferenceInit_internal)(&preference, sizeof preference));
+    check(KG_LT(MatmulPreferenceSetAttribute)(&preference, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES,
+                                              &kMostWorkspace, sizeof kMostWorkspace));
+    // The other ways to split K keep partial sums in the output's type.
+    const std::uint32_t reduction = CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE;
+    check(KG_LT(MatmulPreferenceSetAttribute)(
+        &preference, CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, &reduction, sizeof reduction));
+    std::vector<cublasLtMatmulHeuristicResult_t> offers(kMostAlgorithms);
+    int count = 0;
+    const cublasStatus_t status =
+        KG_LT(MatmulAlgoGetHeuristic)(library(), &operation_, &b_, &a_, &c_, &c_, &preference,
+                                      kMostAlgorithms, offers.data(), &count);
+    if (status == CUBLAS_STATUS_NOT_SUPPORTED) return {};
+    check(status);
+    offers.resize(count);
+    return offers;
+  }
+
+  void choose_algorithm(Context& context) {
+    const auto offers = algorithms();
+    chosen_ = offers.at(context.choose(static_cast<int>(offers.size())));
+    workspace_ = context.workspace<char>(static_cast<Index>(chosen_.workspaceSize));
+    stream_ = stream_of(context);
   }
 
   void run(const void* a, const void* b, void* c) {
@@ -96,72 +135,70 @@ class Call {
                                         sizeof(T)));
   }
 
-  void choose_algorithm(Context& context) {
-    cublasLtMatmulPreferenceOpaque_t preference{};
-    check(KG_LT(MatmulPreferenceInit_internal)(&preference, sizeof preference));
-    check(KG_LT(MatmulPreferenceSetAttribute)(&preference, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES,
-                                              &kMostWorkspace, sizeof kMostWorkspace));
-    // The other ways to split K keep partial sums in the output's type.
-    const std::uint32_t reduction = CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE;
-    check(KG_LT(MatmulPreferenceSetAttribute)(
-        &preference, CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, &reduction, sizeof reduction));
-    std::array<cublasLtMatmulHeuristicResult_t, kMostAlgorithms> offers{};
-    int count = 0;
-    check(KG_LT(MatmulAlgoGetHeuristic)(library(), &operation_, &b_, &a_, &c_, &c_, &preference,
-                                        kMostAlgorithms, offers.data(), &count));
-    chosen_ = offers.at(context.choose(count));
-    workspace_ = context.workspace<char>(static_cast<Index>(chosen_.workspaceSize));
-  }
-
   Mode mode_;
   cublasLtMatrixLayoutOpaque_t a_, b_, c_;
-  cudaStream_t stream_;
   cublasLtMatmulDescOpaque_t operation_{};
   cublasLtMatmulHeuristicResult_t chosen_{};
   void* workspace_ = nullptr;
+  cudaStream_t stream_ = nullptr;
 };
 
-const char* refusal(const MatMulShape& shape) {
+constexpr Needs kAsItsHeuristicAssumes{.alignment = 256};
+
+const char* refusal(const MatMulShape& shape, const Mode& mode) {
   const Index batches = shape.batches();
   for (const Index matrices : {product(shape.a_batch), product(shape.b_batch)}) {
     if (matrices != 1 && matrices != batches)
       return "cuBLASLt broadcasts a whole operand or none of it";
   }
-  return batches > 65535 ? "cuBLASLt takes at most 65,535 batches" : nullptr;
+  if (batches > 65535) return "cuBLASLt takes at most 65,535 batches";
+  if (!absence(cuda.name).empty()) return nullptr;
+  // The heuristic goes by the alignment of the bias, and does not read it.
+  alignas(kAsItsHeuristicAssumes.alignment) static const char kAnyBias = 0;
+  return Call(shape, mode, shape.epilogue.bias ? &kAnyBias : nullptr).algorithms().empty()
+             ? "cuBLASLt has no algorithm for it"
+             : nullptr;
 }
-
-constexpr Needs kAsItsHeuristicAssumes{.alignment = 256};
 
 template <class T>
 Variant<MatMul, T> floating(const char* name, Mode mode, Arithmetic arithmetic) {
   return {.name = name,
-          .target = cuda,
+          .target = kWithCublasLt,
           .peer = true,
           .checks_every_candidate = false,
           .arithmetic = arithmetic,
           .supports = batches | transposes | strides | bias,
           .needs = kAsItsHeuristicAssumes,
-          .rejects = refusal,
-          .prepare = [mode](auto& constants, Context& context) {
-            const auto call =
-                std::make_shared<Call>(constants.shape, mode, constants.bias, context);
-            return [call](auto& x) { call->run(x.a, x.b, x.c); };
-          }};
+          .rejects = [mode](const MatMulShape& shape) { return refusal(shape, mode); },
+          .prepare =
+              [mode](auto& constants, Context& context) {
+                const auto call = std::make_shared<Call>(constants.shape, mode, constants.bias);
+                call->choose_algorithm(context);
+                return [call](auto& x) { call->run(x.a, x.b, x.c); };
+              }};
 }
 
 const Registration kF16 =
-    floating<Half>("f16_cublaslt", {CUDA_R_16F, CUDA_R_16F}, {.truncating = true});
+    floating<Half>("f16_cublaslt", {CUDA_R_16F, CUDA_R_16F}, peers::cublaslt_16_bit(f16));
 const Registration kBf16 =
-    floating<BFloat16>("bf16_cublaslt", {CUDA_R_16BF, CUDA_R_16BF}, {.truncating = true});
+    floating<BFloat16>("bf16_cublaslt", {CUDA_R_16BF, CUDA_R_16BF}, peers::cublaslt_16_bit(bf16));
 const Registration kF32 = floating<float>("f32_cublaslt", {CUDA_R_32F, CUDA_R_32F}, {});
 const Registration kTf32 =
     floating<float>("tf32_cublaslt", {CUDA_R_32F, CUDA_R_32F, CUBLAS_COMPUTE_32F_FAST_TF32},
                     {.truncating = true, .operands = tf32});
 
+constexpr Mode kIntegers{CUDA_R_8I, CUDA_R_32I, CUBLAS_COMPUTE_32I};
+
 // Its integer kernels need both operands to run along K.
+MatMulShape with_b_transposed(MatMulShape shape) {
+  shape.transpose_b = true;
+  shape.ldb = shape.k;
+  return shape;
+}
+
 const Registration kInt8 = Variant<MatMul, std::int8_t, std::int8_t, std::int32_t>{
     .name = "int8_cublaslt",
-    .target = cuda,
+    .target = kWithCublasLt,
     .peer = true,
     .checks_every_candidate = false,
     .arithmetic = {.symmetric = true},
@@ -170,18 +207,16 @@ const Registration kInt8 = Variant<MatMul, std::int8_t, std::int8_t, std::int32_
         [](auto& s) {
           return s.k % 16 != 0 || s.n % 4 != 0
                      ? "cuBLASLt's int8 needs K in multiples of 16 and N of 4"
-                     : nullptr;
+                     : refusal(with_b_transposed(s), kIntegers);
         },
     .prepare =
         [](auto& constants, Context& context) {
-          MatMulShape s = constants.shape;
+          const MatMulShape s = with_b_transposed(constants.shape);
           const auto b = gpu::download<std::int8_t>(context, constants.b, s.k * s.n);
           std::vector<std::int8_t> transposed(b.size());
           for (Index i = 0; i < std::ssize(b); ++i) transposed[i % s.n * s.k + i / s.n] = b[i];
-          s.transpose_b = true;
-          s.ldb = s.k;
-          const auto call = std::make_shared<Call>(
-              s, Mode{CUDA_R_8I, CUDA_R_32I, CUBLAS_COMPUTE_32I}, nullptr, context);
+          const auto call = std::make_shared<Call>(s, kIntegers, nullptr);
+          call->choose_algorithm(context);
           return [call, weights = gpu::upload(context, transposed)](auto& x) {
             call->run(x.a, weights, x.c);
           };

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "cuda/peers/cudnn_variant.h"
+#include "cuda/peers/declarations.h"
 #include "kernels/ops/elementwise.h"
 #include "kernels/ops/movement.h"
 #include "kernels/ops/pool.h"
@@ -44,7 +45,8 @@ std::vector<int> list(const Items& items, Field field, std::vector<int> values =
 
 template <class T>
 void add_softmax() {
-  add_peer<Softmax, T>({.rejects = [](auto& s) { return beyond_32_bits(s.rows * s.columns); },
+  add_peer<Softmax, T>({.arithmetic = peers::cudnn_softmax(format_of<T>()),
+                        .rejects = [](auto& s) { return beyond_32_bits(s.rows * s.columns); },
                         .prepare =
                             [](auto& constants, Context&) {
                               const RowShape& s = constants.shape;
@@ -146,7 +148,8 @@ auto prepare_permute(const PermuteShape& shape) {
 template <class T>
 void add_all() {
   add_softmax<T>();
-  add_peer<Pool, T>({.supports = averages,
+  add_peer<Pool, T>({.arithmetic = peers::kCudnnPool,
+                     .supports = averages,
                      .rejects = pool_refusal,
                      .prepare = [](auto& x, Context&) { return prepare_pool<T>(x.shape); }});
   add_activation<Relu, T>(CUDNN_ACTIVATION_RELU);

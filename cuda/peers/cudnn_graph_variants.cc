@@ -5,6 +5,7 @@
 #include "cuda/peers/cudnn_filter.h"
 #include "cuda/peers/cudnn_operations.h"
 #include "cuda/peers/cudnn_variant.h"
+#include "cuda/peers/declarations.h"
 #include "cuda/staging.h"
 
 namespace kg::cudnn {
@@ -18,30 +19,38 @@ auto rejecting(Describe wanted) {
   };
 }
 
+// One that declares that NaN spreads is there to time the engines that the others cannot use, and
+// so takes only shapes with several groups.
 template <class OpType, class T>
 void add_convolution(Arithmetic arithmetic) {
   constexpr bool kIsInteger = std::is_integral_v<T>;
   const auto wanted = [=](const ConvShape& shape, float scale = 1) {
-    return Wanted{convolution(shape, format_of<T>(), scale), arithmetic.truncating || kIsInteger};
+    return wanted_convolution(shape, format_of<T>(), arithmetic, scale);
   };
   add_peer<OpType, T>(
       {.arithmetic = arithmetic,
        .supports = volumes.when(!kIsInteger),
-       .rejects = rejecting(wanted),
-       .prepare = [wanted](auto& constants, Context& context) {
-         const ConvShape& s = constants.shape;
-         const T* weights = constants.w;
-         if (s.transposed) {
-           const Index count = s.out_channels * s.taps() * (s.in_channels / s.groups);
-           weights =
-               gpu::upload(context, backward_filter(s, gpu::download<T>(context, weights, count)));
-         }
-         const float scale =
-             kIsInteger ? gpu::download<float>(context, constants.multiplier, 1)[0] : 1;
-         return [run = prepare_engine(wanted(s, scale), context), weights](auto& x) {
-           run({x.x, weights, x.y});
-         };
-       }});
+       .rejects =
+           [=](const ConvShape& shape) {
+             return arithmetic.non_finite_spreads && shape.groups == 1 ? "it has only one group"
+                                                                       : rejecting(wanted)(shape);
+           },
+       .prepare =
+           [wanted](auto& constants, Context& context) {
+             const ConvShape& s = constants.shape;
+             const T* weights = constants.w;
+             if (s.transposed) {
+               const Index count = s.out_channels * s.taps() * (s.in_channels / s.groups);
+               weights = gpu::upload(context,
+                                     backward_filter(s, gpu::download<T>(context, weights, count)));
+             }
+             const float scale =
+                 kIsInteger ? gpu::download<float>(context, constants.multiplier, 1)[0] : 1;
+             return [run = prepare_engine(wanted(s, scale), context), weights](auto& x) {
+               run({x.x, weights, x.y});
+             };
+           }},
+      arithmetic.non_finite_spreads ? "_grouped" : "");
 }
 
 template <class T>
@@ -66,15 +75,17 @@ void add_norm() {
 }
 
 template <class OpType, class T>
-void add_gelu(cudnnPointwiseMode_t mode) {
+void add_gelu(cudnnPointwiseMode_t mode, const Arithmetic& arithmetic) {
   const auto wanted = [mode](const UnaryShape& shape) {
     return Wanted{activation(shape, format_of<T>(), mode)};
   };
-  add_peer<OpType, T>(
-      {.rejects = rejecting(wanted), .prepare = [wanted](auto& constants, Context& context) {
-         return
-             [run = prepare_engine(wanted(constants.shape), context)](auto& x) { run({x.x, x.y}); };
-       }});
+  add_peer<OpType, T>({.arithmetic = arithmetic,
+                       .rejects = rejecting(wanted),
+                       .prepare = [wanted](auto& constants, Context& context) {
+                         return [run = prepare_engine(wanted(constants.shape), context)](auto& x) {
+                           run({x.x, x.y});
+                         };
+                       }});
 }
 
 template <class T>
@@ -96,10 +107,11 @@ void add_attention() {
 template <class T>
 void add_16_bit() {
   add_convolutions<T>({.truncating = true});
+  add_convolutions<T>(peers::kCudnnGrouped);
   add_norm<LayerNorm, T>();
   add_norm<RmsNorm, T>();
-  add_gelu<Gelu, T>(CUDNN_POINTWISE_GELU_FWD);
-  add_gelu<GeluTanh, T>(CUDNN_POINTWISE_GELU_APPROX_TANH_FWD);
+  add_gelu<Gelu, T>(CUDNN_POINTWISE_GELU_FWD, {});
+  add_gelu<GeluTanh, T>(CUDNN_POINTWISE_GELU_APPROX_TANH_FWD, peers::kCudnnGeluTanh);
   add_attention<T>();
 }
 

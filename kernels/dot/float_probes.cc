@@ -87,7 +87,7 @@ std::vector<Probe> float_probes(const DotGeometry& geometry, const Numerics& num
   }
   if (sampled) return probes;
   if (keeps_subnormals(numerics)) probes.push_back({"tiny"});
-  if (dense_is_bounded) {
+  if (dense_is_bounded && !numerics.arithmetic.non_finite_spreads) {
     const Index sites =
         geometry.input.size() / geometry.input_channels / non_finite_spacing(geometry);
     // With few sites it takes several draws to try each place, which large weights make dear.

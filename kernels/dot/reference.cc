@@ -25,9 +25,19 @@ Device& device_for(const Lowering& lowering) {
                                                           : host_device();
 }
 
-void square(const std::vector<double>& values, std::vector<double>& squares) {
+// Tensor cores align products by their stored exponents, without normalising a subnormal operand.
+// So it loses as much to truncation as the smallest normal number would.
+double least_magnitude(Format format, const Arithmetic& arithmetic) {
+  if (!arithmetic.truncating) return 0;
+  return std::max(traits(format).smallest_normal, traits(arithmetic.operands).smallest_normal);
+}
+
+// A value that is not zero counts as at least `least`.
+void square(const std::vector<double>& values, double least, std::vector<double>& squares) {
   squares.resize(values.size());
-  std::ranges::transform(values, squares.begin(), [](double value) { return value * value; });
+  std::ranges::transform(values, squares.begin(), [least](double value) {
+    return value == 0 ? 0 : std::max(value * value, least * least);
+  });
 }
 
 class Reference {
@@ -39,6 +49,8 @@ class Reference {
         scale_(device_.is_host() ? 1 : kAcceleratedBlocks),
         q_(inputs.quantization),
         limit_(geometry.epilogue, inputs, numerics, exact),
+        least_input_(least_magnitude(numerics.input, numerics.arithmetic)),
+        least_weight_(least_magnitude(numerics.weights, numerics.arithmetic)),
         exact_(exact),
         needs_squares_(!exact && !numerics.quantized()),
         sampled_(geometry.output.size() > kMostFullyCheckedOutputs),
@@ -93,7 +105,7 @@ class Reference {
     if (q_.weight_zero != 0) {
       for (double& weight : right_) weight -= q_.weight_zero;
     }
-    if (needs_squares_) square(right_, right_squares_);
+    if (needs_squares_) square(right_, least_weight_, right_squares_);
   }
 
   void compute_rows(const Product& product, Index group) {
@@ -155,7 +167,7 @@ class Reference {
         terms_[i] =
             depth - std::count(left_.data() + i * depth, left_.data() + (i + 1) * depth, 0.0);
       }
-      square(left_, left_);
+      square(left_, least_input_, left_);
       device_.multiply(left_.data(), right_squares_.data(), squares_.data(), height, columns_,
                        depth);
     }
@@ -173,6 +185,7 @@ class Reference {
   Index scale_;
   Quantization q_;
   DotLimit limit_;
+  double least_input_, least_weight_;
   bool exact_, needs_squares_, sampled_;
   Tensor padded_;
   TensorView box_, weights_;

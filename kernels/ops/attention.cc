@@ -4,6 +4,7 @@
 
 #include <Eigen/Core>
 
+#include "kernels/device.h"
 #include "kernels/error.h"
 #include "kernels/real_problem.h"
 #include "kernels/sweep.h"
@@ -23,8 +24,12 @@ std::string text_of(const AttentionShape& s) {
                      s.masked ? ",mask" : "");
 }
 
-// Not inlined, so that Eigen's product is compiled once.
-[[gnu::noinline]] Matrix times(const Matrix& a, const Matrix& b) { return a.matrix() * b.matrix(); }
+// Through the host device, which has Eigen's product for this CPU's widest vectors.
+Matrix times(const Matrix& a, const Matrix& b) {
+  Matrix c(a.rows(), b.cols());
+  host_device().multiply(a.data(), b.data(), c.data(), a.rows(), b.cols(), a.cols());
+  return c;
+}
 
 class AttentionProblem final : public RealProblem {
  public:

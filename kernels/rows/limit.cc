@@ -38,6 +38,18 @@ double independent_terms(const Row& outputs, double smallest) {
   return terms;
 }
 
+// What rounding the exponents to a declared narrow format adds to softmax's relative error.
+double narrowed_input_error(const Row& x, double highest, const Arithmetic& arithmetic) {
+  const double error = narrowing_roundoff(arithmetic) * std::abs(highest);
+  // Much more would let zeros pass. Inputs that are narrow already need not be rounded at all.
+  constexpr double kMostOfNarrowInputs = 1.0 / 16;
+  const auto fits = [&](double value) {
+    return std::isnan(value) || (round_to(arithmetic.operands, value) == value &&
+                                 round_to(arithmetic.intermediates, value) == value);
+  };
+  return error > kMostOfNarrowInputs && std::ranges::all_of(x, fits) ? kMostOfNarrowInputs : error;
+}
+
 void append(const Row& x, const Row& values, const Row& sigmas, const Arithmetic& arithmetic,
             Expectation& expected) {
   const bool unspecified = arithmetic.non_finite_unspecified && !x.allFinite();
@@ -64,7 +76,8 @@ void expect_softmax(std::span<const double> row, const Arithmetic& arithmetic,
                         (r < u).select(r, 0).sum() +
                         grid_error(terms, arithmetic.accumulator) / terms.sum();
   const double narrowing = narrowing_roundoff(arithmetic);
-  const double declared = arithmetic.function_error / 2 + narrowing * (1 + std::abs(highest));
+  const double declared =
+      arithmetic.function_error / 2 + narrowing + narrowed_input_error(x, highest, arithmetic);
   append(x, r, r * (of_sum + declared + (u + narrowing) * (highest - x)), arithmetic, expected);
 }
 

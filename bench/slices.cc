@@ -6,6 +6,7 @@
 #include <random>
 
 #include "accuracy/judge.h"
+#include "bench/private_code.h"
 #include "bench/processor_time.h"
 #include "bench/timing.h"
 
@@ -49,6 +50,7 @@ SlicedCase::SlicedCase(const AnyVariant& variant, const Problem& problem,
       stage_(variant, problem, inputs_, on(arena_.get(), options.stage)) {
   const bool spreads = spreads_over_threads([&] {
     stage_.run();
+    if (arena_) make_code_private();
     rough_seconds_ = stage_.rough_seconds();
     if (options.look_for_threads && !stage_.may_use_lent_threads() && has_other_threads()) {
       const auto end = std::chrono::steady_clock::now() + kTwoTicks;

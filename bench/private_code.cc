@@ -33,7 +33,8 @@ void copy_mapped_pages(int pagemap, std::uintptr_t start, std::size_t bytes) {
   for (std::size_t i = 0; i < entries.size(); ++i) {
     if ((entries[i] & kPresent) == 0 || (entries[i] & kOfAFile) == 0) continue;
     volatile char* byte = code + i * page;
-    *byte = +*byte;
+    const char value = *byte;
+    *byte = value;
   }
   mprotect(code, entries.size() * page, PROT_READ | PROT_EXEC);
 }

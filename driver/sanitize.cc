@@ -154,7 +154,10 @@ void sanitize(const Plan& plan, Run& run) {
   for (std::size_t i = 0; i < plan.cases.size(); ++i) {
     if (run.records[i].status == Status::ok && !plan.cases[i].variant.on_host) chosen.push_back(i);
   }
-  if (chosen.empty()) return run.incomplete.push_back("--sanitize had no GPU case to run");
+  if (chosen.empty()) {
+    run.incomplete.emplace_back("--sanitize had no GPU case to run");
+    return;
+  }
 
   const Case& first = plan.cases[chosen.front()];
   double start_seconds = 0;

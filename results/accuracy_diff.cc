@@ -60,7 +60,7 @@ std::optional<Drift> change_in(const Record* base, const Record* head,
   if (head->cases == 0 || (head->is_foreign() && base != nullptr)) return std::nullopt;
   if (!has_base) return Drift{Accuracy::added, "has no baseline"};
 
-  const Drift figures = compare_figures(
+  Drift figures = compare_figures(
       *base, *head,
       threshold_for(thresholds, head->id(), &Threshold::error_growth).value_or(kLeastErrorGrowth));
   if (figures.accuracy == Accuracy::worse) return figures;

@@ -157,9 +157,8 @@ TimeVerdict stored_verdict(const Record& base, const Record& head, const StoredL
   }
   // Against a baseline, a threshold is there for the paired gate, and is too keen for stored times.
   const bool has_limit = limits.max_slowdown || (limits.threshold && !limits.is_against_baseline);
-  const TimeVerdict verdict = has_limit || head.is_foreign()
-                                  ? against_a_limit(base, head, change, limits)
-                                  : against_the_run(head, change, limits);
+  TimeVerdict verdict = has_limit || head.is_foreign() ? against_a_limit(base, head, change, limits)
+                                                       : against_the_run(head, change, limits);
   if (verdict.outcome != Outcome::pass || limits.max_slowdown) return verdict;
   return unless_the_run_moved_too_far(head, verdict.change, limits);
 }

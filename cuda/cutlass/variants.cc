@@ -5,7 +5,7 @@ namespace kg::gpu {
 namespace {
 
 std::string absence(std::string_view target) {
-  const std::string no_gpu = cuda_absence(target);
+  std::string no_gpu = cuda_absence(target);
   if (!no_gpu.empty()) return no_gpu;
   return cuda_device().architecture() == "sm_90" ? "" : "CUTLASS's kernel is built for sm_90 alone";
 }

@@ -110,10 +110,10 @@ class CudaDevice final : public Device {
       const auto graph = capture(work, calls);
       cudaGraphExec_t executable = nullptr;
       check_cuda(cudaGraphInstantiate(&executable, graph.get(), 0), "cudaGraphInstantiate");
-      const auto launch =
-          [this, owner = std::shared_ptr<CUgraphExec_st>(executable, cudaGraphExecDestroy)] {
-            check_cuda(cudaGraphLaunch(owner.get(), own_stream()), "cudaGraphLaunch");
-          };
+      auto launch = [this,
+                     owner = std::shared_ptr<CUgraphExec_st>(executable, cudaGraphExecDestroy)] {
+        check_cuda(cudaGraphLaunch(owner.get(), own_stream()), "cudaGraphLaunch");
+      };
       launch();  // Uploads the graph.
       finish_kernels();
       return launch;

@@ -36,7 +36,7 @@ Tally& tally() {
   return chosen;
 }
 
-Emulating::Emulating() : start_(processor_ns()) {}
-Emulating::~Emulating() { tally().emulation_ns += processor_ns() - start_; }
+Emulating::Emulating() : tally_(tally()), start_(processor_ns()) {}
+Emulating::~Emulating() { tally_.emulation_ns += processor_ns() - start_; }
 
 }  // namespace kg::emulator

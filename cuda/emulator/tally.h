@@ -31,6 +31,7 @@ class Emulating {
   ~Emulating();
 
  private:
+  Tally& tally_;
   Index start_;
 };
 

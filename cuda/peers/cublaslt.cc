@@ -26,7 +26,7 @@ void* shared_object() {
 }
 
 std::string absence(std::string_view target) {
-  const std::string no_gpu = cuda_absence(target);
+  std::string no_gpu = cuda_absence(target);
   if (!no_gpu.empty()) return no_gpu;
   return shared_object() != nullptr ? "" : library_name() + " is not installed";
 }

@@ -237,8 +237,8 @@ fetch_content() {
 FetchContent_Declare(kernelgate GIT_REPOSITORY file://$scratch/upstream GIT_TAG main)\n\
 FetchContent_MakeAvailable(kernelgate)|" CMakeLists.txt
   CXX=$(cached CMAKE_CXX_COMPILER) "$cmake" -S . -B build -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG= \
-    -DCMAKE_PREFIX_PATH="$(cached CMAKE_PREFIX_PATH)"
-  "$cmake" --build build -- -n >"$scratch/steps"
+    -DCMAKE_PREFIX_PATH="$(cached CMAKE_PREFIX_PATH)" -G Ninja
+  "$cmake" --build build -- -t commands | grep -oE -- ' -o [^ ]+' >"$scratch/steps"
   grep -q 'bin/kernelgate$' "$scratch/steps" || fail "FetchContent would not build the command"
   if grep -E 'kernelgate-(cpu|onednn|cuda)|_test' "$scratch/steps"; then
     fail "FetchContent would build our variants or tests"

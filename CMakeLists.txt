@@ -1,9 +1,15 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(kernelgate VERSION 0.1.0 LANGUAGES CXX)
 
 option(KERNELGATE_WERROR "Treat compiler warnings as errors" OFF)
 
-set(CMAKE_CXX_STANDARD 20)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "Building kernelgate needs GCC 16, and ${CMAKE_CXX_COMPILER} is "
+    "${CMAKE_CXX_COMPILER_VERSION}. An installed kernelgate works with older ones: see docs/own-kernels.md.")
+endif()
+
+# The public headers, and those that .cu files include, stay C++20: nvcc has nothing newer.
+set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)

@@ -3,11 +3,11 @@ name: kernelgate
 channels:
   - conda-forge
 dependencies:
-  - gxx=15.3.0
+  - gxx=16.2.0
   - cmake=4.4.4
   - ninja=1.13.2
   - benchmark=1.9.5
-  - gtest=1.17.0
+  - gtest=1.18.0
   - eigen=5.0.1
   - libhwy=1.4.0
   - onednn=3.13.4=omp*

@@ -20,6 +20,8 @@ for program in kernelgate kernelgate-cuda kernelgate-cuda-peers cuda-faults; do
     done
   done
 done
+# conda's C++ runtime comes with 20 MB of debugging symbols.
+find "$bundle/lib" -name 'libstdc++*' -exec strip --strip-debug {} +
 cp "$source/ci/gpu.sh" "$bundle/ci/"
 echo 'required_targets = ["cuda"]' >"$bundle/kernelgate.toml"
 tar -C "$scratch" -czf "$3" kernelgate

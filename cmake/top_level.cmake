@@ -10,16 +10,14 @@ set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
 set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib/kernelgate;$ORIGIN/../lib/kernelgate/bundled")
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
-set(CMAKE_CUDA_HOST_COMPILER ${CMAKE_CXX_COMPILER} CACHE FILEPATH "")
 set(CMAKE_CUDA_ARCHITECTURES "80-real;90" CACHE STRING "")
 include(CheckLanguage)
 check_language(CUDA)
 if(CMAKE_CUDA_COMPILER)
   set(CMAKE_CUDA_STANDARD 20)
   enable_language(CUDA)
-  # Debian 12's CMake is one patch release too old to know this flag.
-  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
-  set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+  # nvcc's host compiler may be an older one, whose C++ library must not be linked in place of ours.
+  list(FILTER CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES INCLUDE REGEX "/targets/")
 endif()
 
 # The command and the built-in suites, without the tests.

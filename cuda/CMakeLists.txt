@@ -1,5 +1,5 @@
 if(NOT CMAKE_CUDA_COMPILER)
-  left_out("the CUDA variants, which need an nvcc that accepts this C++ compiler")
+  left_out("the CUDA variants, which need nvcc, and in CUDAHOSTCXX a compiler that it accepts")
   return()
 endif()
 

@@ -16,7 +16,10 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${KERNELGATE_WERROR})
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-set_property(GLOBAL PROPERTY KERNELGATE_HEADERS ${PROJECT_SOURCE_DIR})
+set_property(GLOBAL PROPERTY KERNELGATE_CUDA_DEVICE ${PROJECT_SOURCE_DIR}/cuda/device)
+# The public headers make their own declarations visible.
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
 if(PROJECT_IS_TOP_LEVEL)
   include(cmake/top_level.cmake)
@@ -46,18 +49,29 @@ add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-ffp-con
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
 # As in every suite, for the parts of the library that kernels call.
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-falign-functions=64>)
+# For our own targets only. -iquote, because cuda/ on the include path would shadow NVIDIA's <cuda/...>.
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-iquote${PROJECT_SOURCE_DIR}>
+  $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-iquote${PROJECT_SOURCE_DIR}>)
 add_link_options(LINKER:--as-needed)
 
+include(cmake/precompiled.cmake)
 include(cmake/suite.cmake)
 include(cmake/tests.cmake)
-foreach(folder kernels accuracy bench results driver history models cli)
+foreach(folder base kernels accuracy results driver bench workloads suite history models cli)
   add_subdirectory(${folder})
+endforeach()
+
+foreach(target kernelgate kernelgate_accuracy kernelgate_base kernelgate_bench kernelgate_checking
+    kernelgate_driver kernelgate_history kernelgate_model_commands kernelgate_models kernelgate_results kernelgate_suite)
+  if(TARGET ${target})
+    use_precompiled_headers(${target} kernelgate_common_headers)
+  endif()
 endforeach()
 
 # Inside another project there are no variants, tests or install rules of ours.
 if(PROJECT_IS_TOP_LEVEL)
   add_subdirectory(cpu)
   add_subdirectory(cuda)
-  add_subdirectory(scores)
+  add_subdirectory(tools)
   include(cmake/install.cmake)
 endif()

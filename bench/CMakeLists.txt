@@ -1,7 +1,11 @@
+# A worker's side. pairing/ starts workers, so it is part of the driver's library.
 add_library(kernelgate_bench STATIC
-  arena.cc ceilings.cc private_code.cc processor_time.cc slices.cc timing.cc)
+  measure/arena.cc measure/ceilings.cc measure/private_code.cc measure/processor_time.cc measure/slices.cc
+  measure/timing.cc)
 target_link_libraries(kernelgate_bench PUBLIC kernelgate_accuracy benchmark::benchmark)
+target_sources(kernelgate_driver PRIVATE
+  pairing/calibrate.cc pairing/compare.cc pairing/interleaved_timer.cc pairing/paired.cc
+  pairing/sequential.cc)
 
-add_unit_tests(bench_test LIBRARIES kernelgate_bench SOURCES private_code_test.cc)
-add_benchmark(reference_benchmark SOURCES reference_benchmark.cc
-  LIBRARIES kernelgate_kernels benchmark::benchmark_main)
+add_unit_tests(bench_test LIBRARIES kernelgate_driver SOURCES
+  measure/private_code_test.cc measure/timing_test.cc pairing/sequential_test.cc)

@@ -1,15 +1,16 @@
-add_library(kernelgate_arguments STATIC arguments.cc)
-target_compile_definitions(kernelgate_arguments PRIVATE KG_VERSION="${PROJECT_VERSION}")
-target_link_libraries(kernelgate_arguments PUBLIC kernelgate_driver PRIVATE CLI11::CLI11)
-
+# In the order of the help.
+set(commands init build list run accept gate diff compare explain calibrate merge publish changes
+  dashboard bisect)
+list(TRANSFORM commands REPLACE ".+" "commands/\\0.cc")
 add_executable(kernelgate
-  command_main.cc init.cc npz.cc output.cc output_files.cc result_commands.cc suite_commands.cc)
-target_link_libraries(kernelgate PRIVATE kernelgate_arguments kernelgate_history)
+  ${commands} arguments.cc history_options.cc main.cc npz.cc output.cc output_files.cc)
+target_link_libraries(kernelgate PRIVATE kernelgate_history)
 # Always compiled, so that it keeps up.
-add_library(no_model_commands OBJECT no_model_commands.cc)
+add_library(no_model_commands OBJECT commands/no_model.cc)
 target_link_libraries(no_model_commands PRIVATE kernelgate_driver)
 if(TARGET kernelgate_model_commands)
-  target_sources(kernelgate PRIVATE model_commands.cc)
+  target_sources(kernelgate PRIVATE
+    commands/model_tests.cc commands/model_compare.cc commands/model_plan.cc model_support.cc)
   target_link_libraries(kernelgate PRIVATE kernelgate_model_commands)
 else()
   target_link_libraries(kernelgate PRIVATE no_model_commands)
@@ -28,22 +29,24 @@ else()
 endif()
 add_executable(kernelgate::command ALIAS kernelgate)
 
-add_library(kernelgate_suite_main STATIC
-  benchmark_runner.cc required_targets.cc suite_main.cc test_runner.cc)
-target_link_libraries(kernelgate_suite_main PUBLIC kernelgate_arguments GTest::gtest)
-add_library(kernelgate::suite ALIAS kernelgate_suite_main)
-
 if(NOT PROJECT_IS_TOP_LEVEL)
   return()
 endif()
 
-kernelgate_add_suite(sample_suite SOURCES sample_suite.cc NO_TESTS)
+kernelgate_add_suite(sample_suite SOURCES tests/sample_suite.cc NO_TESTS)
 set_target_properties(sample_suite PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+add_executable(extended_command tests/hello_command.cc $<TARGET_OBJECTS:kernelgate>)
+get_target_property(libraries kernelgate LINK_LIBRARIES)
+target_link_libraries(extended_command PRIVATE ${libraries})
+set_target_properties(extended_command PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+add_test(NAME Command.ANewOneIsOneFile COMMAND extended_command hello --name you)
+set_tests_properties(Command.ANewOneIsOneFile PROPERTIES PASS_REGULAR_EXPRESSION "^Hello, you")
+
 add_unit_tests(command_test LIBRARIES kernelgate_driver SOURCES
-  checkout_test.cc command_test.cc coverage_test.cc files_test.cc interruption_test.cc
-  pipeline_test.cc timing_test.cc)
+  tests/checkout_test.cc tests/command_test.cc tests/coverage_test.cc tests/files_test.cc
+  tests/interruption_test.cc tests/pipeline_test.cc tests/timing_test.cc)
 if(TARGET kernelgate_model_commands)
-  target_sources(command_test PRIVATE model_test.cc)
+  target_sources(command_test PRIVATE tests/model_test.cc)
   file(GLOB onnx_tests ${ONNX_DIR}/../../python3.*/site-packages/onnx/backend/test/data)
   list(POP_BACK onnx_tests onnx_tests)
   target_compile_definitions(command_test PRIVATE KG_ONNX_TESTS="${onnx_tests}")

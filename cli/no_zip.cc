@@ -1,6 +1,7 @@
 // In place of zip.cc, where libzip is not installed.
+#include <kernelgate/error.h>
+
 #include "cli/zip.h"
-#include "kernels/error.h"
 
 namespace kg {
 

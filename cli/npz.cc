@@ -3,8 +3,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "accuracy/npy.h"
-#include "kernels/error.h"
+#include <kernelgate/error.h>
+
+#include "kernels/core/npy.h"
 
 namespace kg {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "cli/output_files.h"
 #include "history/site.h"
-#include "results/exports.h"
-#include "results/report.h"
+#include "results/report/exports.h"
+#include "results/report/report.h"
 
 namespace kg {
 

@@ -1,8 +1,8 @@
 // What the commands print, and the files that their options ask for.
 #pragma once
 #include "cli/arguments.h"
-#include "driver/config.h"
-#include "results/diff.h"
+#include "driver/plan/config.h"
+#include "results/gate/diff.h"
 
 namespace kg {
 

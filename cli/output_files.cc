@@ -6,11 +6,12 @@
 
 #include <fstream>
 
+#include <kernelgate/error.h>
+
+#include "base/file.h"
 #include "cli/output.h"
 #include "history/site.h"
-#include "kernels/error.h"
-#include "results/baseline.h"
-#include "results/file.h"
+#include "results/format/baseline.h"
 
 namespace kg {
 namespace {
@@ -38,14 +39,6 @@ std::vector<Output> outputs_of(const Arguments& arguments) {
   std::erase_if(
       outputs, [](const Output& output) { return output.path.empty() || output.path == kNowhere; });
   return outputs;
-}
-
-std::vector<fs::path> inputs_of(const Arguments& arguments) {
-  std::vector<fs::path> inputs = arguments.files;
-  const std::vector<fs::path>& shapes = arguments.selection.shape_files;
-  inputs.insert(inputs.end(), shapes.begin(), shapes.end());
-  inputs.insert(inputs.end(), {arguments.base, arguments.head, arguments.model.plan});
-  return inputs;
 }
 
 bool is_standard_output(const fs::path& path) {
@@ -131,7 +124,8 @@ void require_dump_apart_from_inputs(const Arguments& arguments) {
 
 }  // namespace
 
-void require_safe_outputs(const Arguments& arguments) {
+void require_safe_outputs(const Arguments& arguments, std::vector<fs::path> inputs) {
+  std::ranges::copy(arguments.selection.shape_files, std::back_inserter(inputs));
   require_dump_apart_from_inputs(arguments);
   const std::vector<Output> outputs = outputs_of(arguments);
   if (outputs.empty()) return;
@@ -148,7 +142,7 @@ void require_safe_outputs(const Arguments& arguments) {
     }
     if (is_stream(output.path)) continue;
     if (is_one_file(output.path, baseline)) refuse("the baseline");
-    for (const fs::path& input : inputs_of(arguments)) {
+    for (const fs::path& input : inputs) {
       if (is_one_file(output.path, input)) refuse("an input");
     }
     require_writable(output.path);

@@ -6,8 +6,9 @@
 #include <utility>
 #include <vector>
 
-#include "driver/host.h"
-#include "kernels/error.h"
+#include <kernelgate/error.h>
+
+#include "base/host.h"
 
 namespace kg {
 namespace {

@@ -2,7 +2,7 @@
 #include <map>
 #include <memory>
 
-#include "driver/memory_file.h"
+#include "base/memory_file.h"
 
 namespace kg {
 

@@ -22,6 +22,7 @@ for program in kernelgate kernelgate-cuda kernelgate-cuda-peers cuda-faults; do
 done
 # conda's C++ runtime comes with 20 MB of debugging symbols.
 find "$bundle/lib" -name 'libstdc++*' -exec strip --strip-debug {} +
+cp -r "$all/share/kernelgate/notices" "$bundle/"
 cp "$source/ci/gpu.sh" "$bundle/ci/"
 echo 'required_targets = ["cuda"]' >"$bundle/kernelgate.toml"
 tar -C "$scratch" -czf "$3" kernelgate

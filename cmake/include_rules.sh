@@ -5,7 +5,7 @@ cd "$(dirname "$(readlink -f "$0")")/.."
 
 # shellcheck disable=SC2016  # The backticks are Markdown's.
 rules=$(sed -n '/^## Folders/,/^## Processes/s/^| `\([a-z/]*\)` |.*|\(.*\)|$/\1 \2/p' docs/architecture.md | tr -d '`,')
-git grep --untracked -nE '^#include "[a-z]+/' -- '*.cc' '*.h' '*.cu' ':!*_test.cc' ':!examples/' |
+git grep --untracked -nE '^#include "[a-z]+/' -- '*.cc' '*.h' '*.cu' ':!*_test.cc' ':!cli/tests/' ':!examples/' |
   awk -v rules="$rules" '
     function folder_of(path,    folder, best) {
       for (folder in listed) if (index(path, folder) == 1 && length(folder) > length(best)) best = folder

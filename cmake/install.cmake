@@ -1,26 +1,41 @@
 # A relocatable prefix: the programs, the libraries that users link, their headers, and copies of
 # the shared libraries that they need, apart from the C library and NVIDIA's.
-file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/empty.cc CONTENT "")
 function(add_installed_library target name)
   add_library(${target} SHARED ${PROJECT_BINARY_DIR}/empty.cc)
-  # By hand, since CMake 3.25 refuses WHOLE_ARCHIVE for archives that depend on each other.
-  list(TRANSFORM ARGN REPLACE ".+" "$<TARGET_FILE:kernelgate_\\0>")
-  target_link_options(${target} PRIVATE -Wl,--whole-archive ${ARGN} -Wl,--no-whole-archive)
   # Its inline functions stay its own, and not the copies that a user compiled with -ffast-math.
   target_link_options(${target} PRIVATE LINKER:-Bsymbolic-functions)
-  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name})
+  # Before 1.0, a minor release may change the binary interface.
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} VERSION ${PROJECT_VERSION}
+    SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 endfunction()
 
-# Apart, so that tests with their own GoogleTest and `main` can link the checker alone.
-add_installed_library(kernelgate_check_shared kernelgate_check accuracy kernels)
+# Exports the public API. It is apart, so that tests with their own GoogleTest and `main` can link it alone.
+add_installed_library(kernelgate_check_shared kernelgate_check)
+# By hand, since WHOLE_ARCHIVE would clash with the plain link of one archive to the other.
+target_link_options(kernelgate_check_shared PRIVATE LINKER:--whole-archive $<TARGET_FILE:kernelgate_accuracy>
+  $<TARGET_FILE:kernelgate_kernels> LINKER:--no-whole-archive
+  LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 target_link_libraries(kernelgate_check_shared PRIVATE kernelgate_accuracy)
-add_installed_library(kernelgate_shared kernelgate suite_main arguments driver results bench)
-target_link_libraries(kernelgate_shared PRIVATE kernelgate_check_shared kernelgate_suite_main)
 
+# A library that exports one function. It takes the public API from the library above, and has hidden
+# copies of the internals that it uses. So state, such as the registry, must sit in files that define
+# only public functions, which the linker then never copies.
+function(add_entry_library target name archive symbol)
+  add_installed_library(${target} ${name})
+  set(exports ${PROJECT_BINARY_DIR}/${name}.map)
+  file(CONFIGURE OUTPUT ${exports} CONTENT "{ global: ${symbol}; local: *; };\n")
+  target_link_options(${target} PRIVATE LINKER:--undefined=${symbol},--version-script=${exports})
+  # With --as-needed the linker would pass it over, since nothing before it refers to it.
+  target_link_libraries(${target} PRIVATE
+    -Wl,--push-state,--no-as-needed kernelgate_check_shared -Wl,--pop-state ${archive})
+endfunction()
+
+add_entry_library(kernelgate_shared kernelgate kernelgate_suite main)
 set(libraries kernelgate_shared kernelgate_check_shared)
 if(TARGET kernelgate_models)
-  add_installed_library(kernelgate_model_shared kernelgate_model models)
-  target_link_libraries(kernelgate_model_shared PRIVATE kernelgate_check_shared kernelgate_models)
+  # kg::run_network_spec
+  add_entry_library(kernelgate_model_shared kernelgate_model kernelgate_models
+    _ZN2kg16run_network_specB5cxx11ERKNS_14KernelCaseSpecE)
   list(APPEND libraries kernelgate_model_shared)
 endif()
 add_custom_target(installed)
@@ -33,27 +48,34 @@ set(cuda_folder "")
 if(TARGET kernelgate-cuda)
   get_target_property(cuda_folder kernelgate-cuda-peers KERNELGATE_CUDA_FOLDER)
 endif()
-install(CODE "set(programs \"${programs}\")
+# A header of each library whose code is compiled into ours, for its notice.
+set(compiled_in "")
+foreach(header Eigen/Core CLI/CLI.hpp toml++/toml.h rapidjson/document.h xxhash.h hwy/highway.h cutlass/cutlass.h)
+  unset(path)
+  find_file(path ${header} PATH_SUFFIXES eigen3 NO_CACHE)
+  if(path)
+    list(APPEND compiled_in ${path})
+  endif()
+endforeach()
+install(CODE "set(compiled_in [[${compiled_in}]])
+  set(programs \"${programs}\")
   set(cuda_folder [[${cuda_folder}]])
   set(CMAKE_OBJDUMP [[${CMAKE_OBJDUMP}]])")
 install(SCRIPT cmake/relocate.cmake)
 install(CODE [[file(RPATH_SET FILE "${CMAKE_INSTALL_PREFIX}/bin/cuda-faults"
   NEW_RPATH "$ORIGIN/../lib/kernelgate:$ORIGIN/../lib/kernelgate/bundled")]] COMPONENT faults EXCLUDE_FROM_ALL)
 
-set(headers include/kernelgate)
-install(DIRECTORY kernels DESTINATION ${headers} FILES_MATCHING PATTERN "*.h")
-install(FILES accuracy/example.h accuracy/kernel_case.h accuracy/tolerance.h
-  DESTINATION ${headers}/accuracy)
-install(FILES models/network_case.h models/network_example.h DESTINATION ${headers}/models)
-install(FILES cuda/cuda_device.h DESTINATION ${headers}/cuda)
-install(DIRECTORY cuda/device DESTINATION ${headers}/cuda)
+install(DIRECTORY include/kernelgate DESTINATION include)
+# Compiled into a user's CUDA suite, with that project's toolkit.
+install(DIRECTORY cuda/device/ DESTINATION share/kernelgate/cuda_device)
 install(FILES cmake/kernelgateConfig.cmake cmake/suite.cmake DESTINATION lib/cmake/kernelgate)
 install(DIRECTORY ci DESTINATION share/kernelgate USE_SOURCE_PERMISSIONS PATTERN "*_test.sh" EXCLUDE)
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(kernelgateConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/kernelgateConfigVersion.cmake DESTINATION lib/cmake/kernelgate)
 
-set(journeys own_kernels new_op first_gate mistakes own_build own_library github_action archive fetch_content)
+set(journeys own_kernels new_op operands new_device public_api first_gate mistakes own_build own_library
+  github_action archive fetch_content)
 if(TARGET kernelgate-cuda)
   list(APPEND journeys cuda_kernel bundle)
 endif()

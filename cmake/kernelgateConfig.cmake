@@ -1,12 +1,12 @@
 get_filename_component(_kernelgate_prefix "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUTE)
 set(_kernelgate_lib "${_kernelgate_prefix}/lib/kernelgate")
-set_property(GLOBAL PROPERTY KERNELGATE_HEADERS "${_kernelgate_prefix}/include/kernelgate")
+set_property(GLOBAL PROPERTY KERNELGATE_CUDA_DEVICE "${_kernelgate_prefix}/share/kernelgate/cuda_device")
 
 if(NOT TARGET kernelgate::suite)
   add_library(kernelgate::check SHARED IMPORTED)
   set_target_properties(kernelgate::check PROPERTIES
     IMPORTED_LOCATION "${_kernelgate_lib}/libkernelgate_check.so"
-    INTERFACE_INCLUDE_DIRECTORIES "${_kernelgate_prefix}/include/kernelgate"
+    INTERFACE_INCLUDE_DIRECTORIES "${_kernelgate_prefix}/include"
     INTERFACE_COMPILE_FEATURES cxx_std_20)
   # The library may have been built by a newer compiler than the user's.
   if(EXISTS "${_kernelgate_lib}/libstdc++.so.6")

@@ -1,18 +1,16 @@
 # Run at install time. Copies in the libraries that the installed files need, then points those
 # files at the copies alone: conda's compiler adds its own folder, which would hide a missing one.
-if(POLICY CMP0207)
-  cmake_policy(SET CMP0207 NEW)
-endif()
+cmake_policy(SET CMP0207 NEW)
 set(prefix "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}")
 set(folder "${prefix}/lib/kernelgate")
 # A user's suite searches the folder above, where a copy would stand in for the one that they linked.
 set(bundled "${folder}/bundled")
-file(GLOB libraries "${folder}/libkernelgate*.so")
+file(GLOB libraries "${folder}/libkernelgate*.so.*.*.*")
 list(TRANSFORM programs PREPEND "${prefix}/bin/")
 
 # Copies from an earlier install would be found in place of today's libraries.
 file(GLOB earlier "${folder}/*.so*")
-list(REMOVE_ITEM earlier ${libraries})
+list(FILTER earlier EXCLUDE REGEX "/libkernelgate[^/]*$")
 file(REMOVE ${earlier} "${folder}/none")
 file(REMOVE_RECURSE "${bundled}")
 
@@ -34,7 +32,13 @@ foreach(library ${needed})
     set(destination "${folder}")
   endif()
   file(INSTALL "${library}" DESTINATION "${destination}" FOLLOW_SYMLINK_CHAIN MESSAGE_NEVER)
+  list(APPEND copied "${library}")
 endforeach()
+
+set(notices "${prefix}/share/kernelgate/notices")
+file(REMOVE_RECURSE "${notices}")
+execute_process(COMMAND "${CMAKE_CURRENT_LIST_DIR}/notices.sh" "${notices}" ${copied} ${compiled_in}
+  COMMAND_ERROR_IS_FATAL ANY)
 
 foreach(library ${libraries})
   file(RPATH_SET FILE "${library}" NEW_RPATH "$ORIGIN:$ORIGIN/bundled")

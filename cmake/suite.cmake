@@ -1,9 +1,9 @@
 include(GoogleTest)
 
 function(kernelgate_cuda_device_sources result)
-  get_property(root GLOBAL PROPERTY KERNELGATE_HEADERS)
+  get_property(folder GLOBAL PROPERTY KERNELGATE_CUDA_DEVICE)
   set(sources device.cc guarded_memory.cc kernels.cu nvml.cc transfers.cc)
-  list(TRANSFORM sources PREPEND ${root}/cuda/device/)
+  list(TRANSFORM sources PREPEND ${folder}/)
   set(${result} ${sources} PARENT_SCOPE)
 endfunction()
 
@@ -29,7 +29,7 @@ function(kernelgate_add_suite name)
   set(build "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION} ${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${type}}")
   set(build_file ${CMAKE_CURRENT_BINARY_DIR}/${name}_build.cc)
   file(CONFIGURE OUTPUT ${build_file} @ONLY CONTENT
-    "namespace kg {\nextern const char* const kSuiteBuild = R\"kg(@build@)kg\"
+    "namespace kg {\nextern __attribute__((visibility(\"default\"))) const char* const kSuiteBuild = R\"kg(@build@)kg\"
 #ifndef __OPTIMIZE__
 \" unoptimised\"
 #endif

@@ -1,10 +1,13 @@
 // Matmul, conv and deconv as Eigen fp32 products over gathered rows. Built for the compiler's base
 // instruction set, so it runs on every CPU and gives the same bits there.
 #include <Eigen/Core>
+
 #include <memory>
 
-#include "kernels/ops/conv.h"
-#include "kernels/ops/matmul.h"
+#include <kernelgate/ops/conv.h>
+#include <kernelgate/ops/matmul.h>
+
+#include "kernels/dot/lowering.h"
 
 namespace kg {
 namespace {

@@ -1,8 +1,9 @@
 // A matmul with each fault that is common in CUDA kernels, for the gate's own tests.
 #include <cstdlib>
 
+#include <kernelgate/ops/matmul.h>
+
 #include "cuda/own/pieces.h"
-#include "kernels/ops/matmul.h"
 
 namespace kg::gpu {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 #include <vector>
 
-#include "kernels/context.h"
+#include <kernelgate/context.h>
 
 namespace kg::gpu {
 

@@ -1,22 +1,17 @@
-file(GLOB files CONFIGURE_DEPENDS workloads/*/*.txt)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
-set(entries "")
-foreach(file ${files})
-  string(REGEX MATCH "([^/]+)/([^/]+)\\.txt$" name ${file})
-  file(READ ${file} text)
-  string(APPEND entries "{\"${CMAKE_MATCH_1}\", \"${CMAKE_MATCH_2}\", R\"kg(${text})kg\"},\n")
-endforeach()
-configure_file(workloads.cc.in workloads.cc @ONLY)
+# Planning cases and checking them in workers: all of the driver that a suite links.
+add_library(kernelgate_checking STATIC
+  plan/benchdnn_options.cc plan/completeness.cc plan/config.cc plan/listing.cc plan/plan.cc
+  plan/selection_options.cc plan/shape_file.cc plan/shard.cc plan/sources.cc plan/worker.cc
+  check/checking.cc check/failures.cc check/hint.cc check/known_failures.cc check/records.cc
+  check/schedule.cc check/worker_pool.cc)
+target_link_libraries(kernelgate_checking PUBLIC kernelgate_protocol PRIVATE tomlplusplus::tomlplusplus)
 
-add_library(kernelgate_driver STATIC
-  accepted_commits.cc base_records.cc bases.cc benchdnn_options.cc bisect.cc calibrate.cc cgroup.cc
-  channel.cc checking.cc checkout.cc compare.cc completeness.cc config.cc contest.cc execute.cc
-  explain.cc explore.cc failures.cc gate.cc git.cc hint.cc host.cc known_failures.cc lane.cc listing.cc
-  memory_file.cc paired.cc plan.cc process.cc progress.cc sanitize.cc sequential.cc serve.cc shape_file.cc shard.cc
-  shared_code.cc sources.cc stale_options.cc submodules.cc timing.cc worker.cc worktree.cc
-  ${CMAKE_CURRENT_BINARY_DIR}/workloads.cc)
-target_link_libraries(kernelgate_driver
-  PUBLIC kernelgate_bench kernelgate_results PRIVATE tomlplusplus::tomlplusplus)
+# The sanitizer is a program that the driver starts, so this needs no CUDA toolkit.
+add_library(kernelgate_driver STATIC ../cuda/sanitizer/sanitize.cc
+  run/checkout.cc run/execute.cc run/explain.cc run/explore.cc run/timing.cc bases/accepted_commits.cc
+  bases/bases.cc bases/shared_code.cc bases/stale_options.cc bases/submodules.cc bases/worktree.cc
+  gate/base_records.cc gate/bisect.cc gate/gate.cc)
+target_link_libraries(kernelgate_driver PUBLIC kernelgate_checking)
 
 add_unit_tests(driver_test LIBRARIES kernelgate_driver SOURCES
-  cgroup_test.cc config_test.cc sequential_test.cc shape_file_test.cc)
+  check/schedule_test.cc plan/config_test.cc plan/shape_file_test.cc plan/worker_test.cc)

@@ -70,11 +70,65 @@ new_op() {
   expect 1 'smallest failing shape: 1x1x1' kernelgate explain rotary/f32_plain/1x32x64
 }
 
+operands() {
+  example operands
+  expect 0 'PASS: 7 ok' kernelgate run --out run.json
+  grep -q '"variant":"narrow_weights","problem":"edges","precision":"bf16"' run.json
+  grep -q '"variant":"block_weights","problem":"3x32:32x5,tb","precision":"bytes32","status":"ok"' run.json
+  expect 0 '7 added' kernelgate accept run.json
+  cp build/operands_suite saved
+  expect 0 PASS kernelgate gate --workload decoder --against-suite saved --max-slowdown 100
+  sed -i 's/= sum\[c\] \* scale/= (x.x[first + c] + x.residual[first + c]) * scale/' add_rms_norm.cc
+  expect 1 'smallest failing shape: 1x1,inplace' kernelgate explain add_rms_norm/f32_plain/16x1024,inplace
+}
+
+new_device() {
+  example new_device
+  expect 0 'PASS: 2 ok' kernelgate run --out run.json
+  grep -q '"architecture":"queue_1"' run.json
+}
+
+# The installed headers and libraries are the public API, and nothing else.
+public_api() {
+  install
+  [[ $(ls "$prefix/include") == kernelgate ]] || fail "more than the public headers is installed"
+  diff -r "$source/include/kernelgate" "$prefix/include/kernelgate"
+
+  # With a user's own headers of the names that ours have, in both compilers.
+  mkdir kernels
+  echo '#error' | tee kernels/tensor.h tensor.h >op.h
+  (cd "$prefix/include" && find kernelgate -name '*.h' ! -name cuda.h -printf '#include <%p>\n') >all.cc
+  cat "$source/examples/operands/"{gather,block_weights}.cc >>all.cc
+  local tools compiler
+  tools=$(dirname "$(cached CMAKE_CXX_COMPILER)")
+  for compiler in "$CXX" "$(PATH=$tools:$PATH command -v clang++-22 clang++ | head -n 1)"; do
+    [[ -n $compiler ]] || continue
+    "$compiler" -std=c++20 -fsyntax-only -Wall -Wextra -Wpedantic -Werror -I . -I "$prefix/include" \
+      -idirafter "$(cached GTest_DIR)/../../../include" all.cc
+  done
+
+  local library=$prefix/lib/kernelgate/libkernelgate name
+  expect 0 'libkernelgate_check.so.0.' objdump -p "$library.so"
+  [[ $(nm -D --defined-only --format=just-symbols "$library.so") == main ]] || fail "it exports more than main"
+  nm -DC --defined-only --format=just-symbols "${library}_check.so" >exported
+  grep -q '^kg::parse_problem' exported
+  for name in $(sed -E 's/^(typeinfo|typeinfo name|vtable) for //; s/^kg:://; s/[^A-Za-z0-9_].*//' exported | sort -u); do
+    grep -rqw -- "$name" "$prefix/include" || fail "$name is exported, and no public header has it"
+  done
+  nm -C "$library.so" >linked
+  grep -q 'kg::Worker::' linked
+  if grep -E 'kg::(Git|bisect|Worktree)' linked; then fail "a suite links git or bisection"; fi
+
+  expect 0 ', protocol ' kernelgate --version
+  expect 0 ', protocol ' kernelgate-cpu --version
+  expect 0 'Mozilla Public License' cat "$prefix"/share/kernelgate/notices/*eigen*
+}
+
 network() {
   install
   cp "$source/examples/own_kernels/"{kernels.cc,kernels.h,register.cc} .
   cat >CMakeLists.txt <<'EOF'
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(network LANGUAGES CXX)
 find_package(kernelgate REQUIRED)
 find_package(GTest REQUIRED CONFIG)
@@ -82,7 +136,7 @@ add_executable(network_test test.cc kernels.cc register.cc)
 target_link_libraries(network_test PRIVATE kernelgate::model GTest::gtest_main)
 EOF
   cat >test.cc <<'EOF'
-#include "models/network_case.h"
+#include <kernelgate/testing.h>
 TEST(Network, Runs) {
 EXPECT_TRUE(kg::NetworkCase(R"(<ir_version: 10, opset_import: ["" : 21]>
     g (float[1, 2] x) => (uint8[1, 2] y) <float step = {0.125}, uint8 zero = {10}> {
@@ -125,7 +179,7 @@ mistakes() {
   "$cmake" --build build
   expect 2 'registers no variant' kernelgate list
   sed '/\.run/,$c .run = [](float*) {}};' "$scratch/good.cc" >kernel_suite.cc
-  expect 1 'wrong signature' "$CXX" -std=c++20 -fsyntax-only -I "$prefix/include/kernelgate" kernel_suite.cc
+  expect 1 'wrong signature' "$CXX" -std=c++20 -fsyntax-only -I "$prefix/include" kernel_suite.cc
   (($(wc -l <"$scratch/output") <= 10)) || fail "the compile error is long"
 }
 
@@ -149,7 +203,7 @@ EOF
   printf '[workload.smoke]\nmatmul = ["8x9:9x8"]\n' >>kernelgate.toml
   expect 0 8x9_9x8 tests -N
 
-  local compile=("$CXX" -std=c++20 -fsyntax-only -I "$prefix/include/kernelgate")
+  local compile=("$CXX" -std=c++20 -fsyntax-only -I "$prefix/include")
   expect 1 'cannot take _GLIBCXX_DEBUG' "${compile[@]}" -D_GLIBCXX_DEBUG kernel_suite.cc
   expect 1 'cannot take -ffast-math' "${compile[@]}" -Ofast "$source/examples/new_op/rotary.cc"
 }

@@ -8,9 +8,10 @@
 #include <thread>
 #include <utility>
 
+#include <kernelgate/error.h>
+
+#include "base/file.h"
 #include "history/store.h"
-#include "kernels/error.h"
-#include "results/file.h"
 
 namespace kg {
 namespace {

@@ -1,5 +1,5 @@
 #pragma once
-#include "driver/git.h"
+#include "base/git.h"
 
 namespace kg {
 

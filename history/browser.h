@@ -1,6 +1,6 @@
 // For tests and benchmarks: a page as headless Chromium shows it.
 #pragma once
-#include "driver/process.h"
+#include "base/process.h"
 
 namespace kg {
 

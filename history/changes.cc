@@ -4,11 +4,11 @@
 
 #include <cmath>
 
+#include "base/json.h"
+#include "base/statistics.h"
+#include "base/table.h"
 #include "history/steps.h"
-#include "results/drift.h"
-#include "results/json.h"
-#include "results/statistics.h"
-#include "results/table.h"
+#include "results/gate/drift.h"
 
 namespace kg {
 namespace {
@@ -88,7 +88,7 @@ struct In {
   }
   void common_fields(JsonWriter& writer) const {
     writer.required("id", history.series[item.series].id_at(item.commit));
-    writer.required("testbed", history.series[item.series].latest.testbed);
+    writer.required("testbed", history.series[item.series].latest.timing.testbed);
     writer.required("commit", id(item.commit));
     writer.required("previous", id(item.previous));
     writer.required("subject", history.commits[item.commit].subject);
@@ -141,7 +141,7 @@ std::string changes_text(const History& history, const Changes& found) {
     const Commit& commit = history.commits[item.commit];
     const std::optional<Index> previous = item.previous;
     table.add(
-        {history.series[item.series].id_at(item.commit), record.testbed.substr(0, 6),
+        {history.series[item.series].id_at(item.commit), record.timing.testbed.substr(0, 6),
          std::string(metric), change,
          fmt::format("{:.12}..{:.12}", previous ? history.commits[*previous].id : "", commit.id),
          commit.subject});

@@ -4,7 +4,7 @@
 #include <regex>
 #include <set>
 
-#include "kernels/descriptor.h"
+#include <kernelgate/descriptor.h>
 
 namespace kg {
 namespace {

@@ -1,11 +1,11 @@
 #include "history/history.h"
-#include "history/renames.h"
 
 #include <algorithm>
 #include <functional>
 #include <utility>
 
-#include "results/statistics.h"
+#include "base/statistics.h"
+#include "history/renames.h"
 
 namespace kg {
 namespace {
@@ -35,7 +35,7 @@ void merge_reruns(std::vector<Point>& points) {
 // The index has only figures, so names and reasons come from each series' last run.
 void describe(const Run& run, const std::map<SeriesKey, Series*>& series, History& history) {
   for (const Record& record : run.records) {
-    if (const auto one = series.find({record.id(), record.testbed}); one != series.end())
+    if (const auto one = series.find({record.id(), record.timing.testbed}); one != series.end())
       one->second->latest = record;
   }
   for (const Testbed& testbed : run.machine.testbeds) {

@@ -4,10 +4,10 @@
 
 #include <csignal>
 
+#include "base/scratch_folder.h"
 #include "history/changes.h"
 #include "history/sample_runs.h"
 #include "history/store.h"
-#include "results/scratch_folder.h"
 
 namespace kg {
 namespace {
@@ -86,9 +86,9 @@ TEST_F(Store, TheIndexIsOnlyACache) {
 TEST_F(Store, TestbedsAndInputsNeverMix) {
   fill(20, [](int i) {
     Record moved = sample_record("moved", "p", i < 10 ? 100 : 300, i < 10 ? 0.2 : 0.4);
-    if (i >= 10) moved.testbed = "other";
+    if (i >= 10) moved.timing.testbed = "other";
     Record redrawn = sample_record("redrawn", "p", 100, i < 10 ? 0.2 : 0.4);
-    if (i >= 10) redrawn.probes_version = 2;
+    if (i >= 10) redrawn.accuracy.probes_version = 2;
     return std::vector{moved, redrawn};
   });
   EXPECT_THAT(history().series, SizeIs(3));
@@ -118,7 +118,7 @@ TEST_F(Store, AStepInErrorShowsAtOnceAndAFailureHasItsRange) {
                 .variant = "v",
                 .problem = "p",
                 .status = Status::crashed,
-                .testbed = record.testbed};
+                .timing = {.testbed = record.timing.testbed}};
     return std::vector{record};
   });
   EXPECT_THAT(find_changes(history()).changes, SizeIs(1));

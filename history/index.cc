@@ -10,12 +10,13 @@
 #include <set>
 #include <variant>
 
-#include "driver/host.h"
-#include "driver/progress.h"
+#include <kernelgate/error.h>
+#include <kernelgate/hash.h>
+
+#include "base/file.h"
+#include "base/host.h"
+#include "base/progress.h"
 #include "history/store.h"
-#include "kernels/error.h"
-#include "kernels/hash.h"
-#include "results/file.h"
 
 namespace kg {
 namespace {
@@ -177,13 +178,13 @@ class Indexer {
 double error_figure(const Record& record) {
   double logs = 0;
   int count = 0;
-  for (const Figures& figures : record.figures) {
+  for (const ErrorStats& figures : record.accuracy.figures) {
     logs += figures.rms > 0 ? std::log(figures.rms) : 0;
     count += figures.rms > 0 ? 1 : 0;
   }
-  return record.figures.empty() || record.is_failure() ? -1
-         : count == 0                                  ? 0
-                                                       : std::exp(logs / count);
+  return record.accuracy.figures.empty() || record.is_failure() ? -1
+         : count == 0                                           ? 0
+                                                                : std::exp(logs / count);
 }
 
 RunDigest Digests::digest(const Run& run, std::string file) {
@@ -194,12 +195,14 @@ RunDigest Digests::digest(const Run& run, std::string file) {
   RunDigest digest{std::move(file), run.commit, run.date, run.subject, run.published};
   digest.samples.reserve(run.records.size());
   for (const Record& record : run.records) {
-    const auto [entry, added] = numbers_.try_emplace({record.id(), record.testbed}, series.size());
+    const auto [entry, added] =
+        numbers_.try_emplace({record.id(), record.timing.testbed}, series.size());
     if (added) series.push_back(entry->first);
     digest.samples.push_back(
-        {entry->second, static_cast<std::uint32_t>(hash(record.inputs, record.probes_version)),
-         static_cast<float>(record.status == Status::ok ? std::min(record.time_ns.value_or(0), 1e30)
-                                                        : 0),
+        {entry->second,
+         static_cast<std::uint32_t>(hash(record.accuracy.inputs, record.accuracy.probes_version)),
+         static_cast<float>(
+             record.status == Status::ok ? std::min(record.timing.time_ns.value_or(0), 1e30) : 0),
          static_cast<float>(std::min(error_figure(record), 1e30)),
          static_cast<std::uint32_t>(record.status)});
   }

@@ -2,7 +2,7 @@
 #pragma once
 #include <map>
 
-#include "results/run_file.h"
+#include "results/format/run_file.h"
 
 namespace kg {
 

@@ -3,47 +3,68 @@
 #include <algorithm>
 #include <utility>
 
+#include "results/gate/renames.h"
+
 namespace kg {
 namespace {
 
-// The series that end just before a commit, and those that start at it.
+// The series of one problem that end just before a commit, and those that start at it.
 struct Seam {
-  std::vector<Series*> ended, started;
+  std::set<VariantKind> gone, added;
+  std::map<std::string, Series*> by_variant;
 };
+
+void join(Series& earlier, Series later, std::uint32_t commit) {
+  earlier.renames = {{earlier.latest.id(), commit}};
+  earlier.renames.append_range(later.renames);
+  earlier.points.append_range(later.points);
+  earlier.latest = std::move(later.latest);
+}
+
+void join_sure_renames(const Seam& seam, std::uint32_t commit) {
+  const FormerNames formers = former_names(seam.gone, seam.added, {});
+  std::map<std::string, int> successors;
+  for (const auto& [id, names] : formers) {
+    for (const std::string& name : names) ++successors[name];
+  }
+  for (const VariantKind& variant : seam.added) {
+    const auto found = formers.find(variant.op + "/" + variant.name);
+    if (found == formers.end() || found->second.size() != 1) continue;
+    const std::string& former = found->second.front();
+    if (successors[former] == 1)
+      join(*seam.by_variant.at(former), std::exchange(*seam.by_variant.at(variant.name), {}),
+           commit);
+  }
+}
 
 }  // namespace
 
 void follow_renames(std::vector<Series>& series) {
   std::map<std::string, std::vector<bool>> commits;  // At which each testbed ran.
-  for (const Series& one : series) {
-    std::vector<bool>& ran = commits[one.latest.testbed];
-    ran.resize(std::max<std::size_t>(ran.size(), one.points.back().commit + 1));
-    for (const Point& point : one.points) ran[point.commit] = true;
+  for (const Series& line : series) {
+    std::vector<bool>& ran = commits[line.latest.timing.testbed];
+    ran.resize(std::max<std::size_t>(ran.size(), line.points.back().commit + 1));
+    for (const Point& point : line.points) ran[point.commit] = true;
   }
   // Latest first, so that a chain of renames folds back into its first series.
-  std::map<std::pair<std::uint32_t, std::array<std::string, 4>>, Seam, std::greater<>> seams;
-  for (Series& one : series) {
-    const Record& record = one.latest;
+  std::map<std::pair<std::uint32_t, std::array<std::string, 3>>, Seam, std::greater<>> seams;
+  for (Series& line : series) {
+    const Record& record = line.latest;
     if (record.is_foreign()) continue;
-    const std::vector<bool>& ran = commits[record.testbed];
-    const auto at = [&](Index commit) -> Seam& {
-      return seams[{static_cast<std::uint32_t>(commit),
-                    {record.testbed, record.op, record.problem, record.precision}}];
+    const std::vector<bool>& ran = commits[record.timing.testbed];
+    const VariantKind kind{record.op, record.variant, record.precision, record.target};
+    const auto seam_at = [&](Index commit) -> Seam& {
+      Seam& seam = seams[{static_cast<std::uint32_t>(commit),
+                          {record.timing.testbed, record.op, record.problem}}];
+      seam.by_variant[record.variant] = &line;
+      return seam;
     };
-    const auto next = std::find(ran.begin() + one.points.back().commit + 1, ran.end(), true);
-    if (next != ran.end()) at(next - ran.begin()).ended.push_back(&one);
-    if (one.points.front().commit > 0) at(one.points.front().commit).started.push_back(&one);
+    const auto next = std::find(ran.begin() + line.points.back().commit + 1, ran.end(), true);
+    if (next != ran.end()) seam_at(next - ran.begin()).gone.insert(kind);
+    if (line.points.front().commit > 0) seam_at(line.points.front().commit).added.insert(kind);
   }
-  for (const auto& [place, seam] : seams) {
-    if (seam.ended.size() != 1 || seam.started.size() != 1) continue;
-    Series& earlier = *seam.ended.front();
-    Series later = std::exchange(*seam.started.front(), {});
-    earlier.renames = {{earlier.latest.id(), place.first}};
-    earlier.renames.insert(earlier.renames.end(), later.renames.begin(), later.renames.end());
-    earlier.points.insert(earlier.points.end(), later.points.begin(), later.points.end());
-    earlier.latest = std::move(later.latest);
-  }
-  std::erase_if(series, [](const Series& one) { return one.points.empty(); });
+  for (const auto& [place, seam] : seams) join_sure_renames(seam, place.first);
+  std::erase_if(series, [](const Series& line) { return line.points.empty(); });
 }
 
 }  // namespace kg

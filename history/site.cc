@@ -4,12 +4,13 @@
 
 #include <set>
 
+#include <kernelgate/error.h>
+
+#include "base/file.h"
+#include "base/statistics.h"
 #include "history/changes.h"
 #include "history/tiles.h"
-#include "kernels/error.h"
-#include "results/file.h"
-#include "results/record_json.h"
-#include "results/statistics.h"
+#include "results/format/record_json.h"
 
 namespace kg {
 
@@ -31,7 +32,7 @@ static void fields(JsonWriter& writer, const Series& series) {
   writer.required("variant", record.variant);
   writer.required("problem", record.problem);
   writer.required("precision", record.precision);
-  writer.required("testbed", record.testbed);
+  writer.required("testbed", record.timing.testbed);
   writer.required("status", record.status);
   writer.required("first", Index{series.points.front().commit});
   writer.required("last", Index{series.points.back().commit});
@@ -41,12 +42,12 @@ static void fields(JsonWriter& writer, const Series& series) {
   writer.optional("workload", record.workload);
   writer.optional("uses", record.uses, Index{1});
   writer.optional("peer", record.peer);
-  writer.optional("time", record.time_ns);
-  writer.optional("snr", record.snr_db);
+  writer.optional("time", record.timing.time_ns);
+  writer.optional("snr", record.accuracy.snr_db);
   writer.optional("z", record.worst_z());
-  writer.optional("operations", record.operations);
-  writer.optional("bytes", record.bytes);
-  writer.optional("roofline", record.roofline_ns);
+  writer.optional("operations", record.timing.operations);
+  writer.optional("bytes", record.timing.bytes);
+  writer.optional("roofline", record.timing.roofline_ns);
 }
 
 static void fields(JsonWriter& writer, const Change& change) {
@@ -82,8 +83,6 @@ static void fields(JsonWriter& writer, const Findings& findings) {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::string_view kDataPlace = "/*data*/";
 
 struct Bench {
   std::string id, description;
@@ -141,11 +140,7 @@ void cut_tiles(Contents& contents, const std::function<void(const Tile&)>& use) 
 }
 
 std::string page_with(const Contents& contents, const std::string& tile_scripts) {
-  const std::size_t place = kPage.find(kDataPlace);
-  std::string page(kPage.substr(0, place));
-  // No text of a user's can then end the script, or start a comment in it.
-  for (const char c : to_json(contents)) c == '<' ? page += "\\u003c" : page += c;
-  page += kPage.substr(place + kDataPlace.size());
+  std::string page = page_with_data(kDashboardPage, to_json(contents));
   return page.insert(page.rfind("start();"), tile_scripts);
 }
 

@@ -1,17 +1,14 @@
 // The dashboard: static files that need no server and no network.
 #pragma once
-#include "driver/git.h"
+#include "base/git.h"
 #include "history/history.h"
-#include "results/findings.h"
+#include "results/report/findings.h"
+#include "results/report/page/page.h"
 
 namespace kg {
 
 // site/page.html, with its style and scripts.
-extern const std::string_view kPage;
-
-// In the head of every page that kernelgate writes.
-inline constexpr std::string_view kPageSignature =
-    R"(<meta name="generator" content="kernelgate">)";
+extern const std::string_view kDashboardPage;
 
 inline constexpr const char* kTilesFolder = "kernelgate-tiles";
 

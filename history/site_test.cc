@@ -5,12 +5,13 @@
 
 #include <set>
 
+#include <kernelgate/error.h>
+
+#include "base/file.h"
+#include "base/scratch_folder.h"
 #include "history/browser.h"
 #include "history/sample_runs.h"
 #include "history/store.h"
-#include "kernels/error.h"
-#include "results/file.h"
-#include "results/scratch_folder.h"
 
 namespace kg {
 namespace {

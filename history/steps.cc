@@ -5,7 +5,7 @@
 #include <cmath>
 #include <tuple>
 
-#include "results/statistics.h"
+#include "base/statistics.h"
 
 namespace kg {
 namespace {

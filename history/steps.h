@@ -2,7 +2,7 @@
 #pragma once
 #include <vector>
 
-#include "kernels/format.h"
+#include <kernelgate/format.h>
 
 namespace kg {
 

@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "kernels/random.h"
+#include <kernelgate/random.h>
 
 namespace kg {
 namespace {

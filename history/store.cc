@@ -6,9 +6,10 @@
 #include <algorithm>
 #include <chrono>
 
-#include "kernels/error.h"
-#include "kernels/hash.h"
-#include "results/file.h"
+#include <kernelgate/error.h>
+#include <kernelgate/hash.h>
+
+#include "base/file.h"
 
 namespace kg {
 namespace {

@@ -1,8 +1,8 @@
 // A history is a folder of run files. Each is named by its contents and written by rename, so
 // writers need no lock, and two histories merge by copying.
 #pragma once
-#include "driver/git.h"
-#include "results/run_file.h"
+#include "base/git.h"
+#include "results/format/run_file.h"
 
 namespace kg {
 

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <utility>
 
-#include "kernels/hash.h"
+#include <kernelgate/hash.h>
 
 namespace kg {
 namespace {

@@ -17,7 +17,7 @@ endif()
 
 add_library(kernelgate_models STATIC
   call.cc encoding.cc expected.cc graph.cc inputs.cc local_backend.cc lockstep.cc mode.cc
-  network_example.cc onnx_file.cc onnx_tensor.cc placement.cc rewrite.cc value.cc
+  network_case.cc onnx_file.cc onnx_tensor.cc placed_call.cc rewrite.cc value.cc
   ops/elementwise.cc ops/indexing.cc ops/layout.cc ops/norms.cc ops/pools.cc ops/products.cc
   ops/quantized.cc ops/reductions.cc ops/resize.cc ops/shapes.cc ops/table.cc ops/window.cc)
 target_link_libraries(kernelgate_models PUBLIC kernelgate_accuracy
@@ -28,6 +28,7 @@ add_library(kernelgate_model_commands STATIC
   command/backend_tests.cc command/comparison.cc command/mixes.cc command/plan_file.cc
   command/planner.cc command/plot.cc command/records.cc command/report.cc command/session.cc
   command/worker_backend.cc command/workload.cc)
+embed_page(kernelgate_model_commands kLayersPage command/layers.html command/layers.js)
 target_link_libraries(kernelgate_model_commands PUBLIC kernelgate_models kernelgate_driver)
 
 add_unit_tests(models_test LIBRARIES kernelgate_model_commands cpu_variants SOURCES

@@ -1,11 +1,11 @@
 // Where a model's calls run.
 #pragma once
-#include "accuracy/apply.h"
+#include "accuracy/check/run_layer.h"
 
 namespace kg::model {
 
 // A variant that can run on this machine.
-struct Offer {
+struct AvailableVariant {
   std::string op, name, target;
   Numerics numerics;
   bool peer = false;
@@ -15,7 +15,7 @@ struct Offer {
 
 enum class Effort : std::uint8_t { output, judged, timed };
 
-struct Response : Applied {
+struct Response : LayerResult {
   std::vector<double> samples_ns = {};
 };
 
@@ -23,10 +23,10 @@ class Backend {
  public:
   virtual ~Backend() = default;
 
-  virtual const std::vector<Offer>& offers() const = 0;
-  virtual bool takes(const Offer& offer, const Problem& problem) = 0;
+  virtual const std::vector<AvailableVariant>& offers() const = 0;
+  virtual bool takes(const AvailableVariant& offer, const Problem& problem) = 0;
   // A kernel that throws or crashes gives a failure and no output.
-  virtual Response run(const Offer& offer, const Problem& problem, Inputs inputs,
+  virtual Response run(const AvailableVariant& offer, const Problem& problem, Inputs inputs,
                        Effort effort) = 0;
 };
 

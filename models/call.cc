@@ -2,9 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "kernels/ops/matmul.h"
-#include "kernels/ops/movement.h"
-#include "kernels/ops/pool.h"
+#include <kernelgate/ops/matmul.h>
+#include <kernelgate/ops/movement.h>
+#include <kernelgate/ops/pool.h>
+
 #include "models/naming.h"
 
 namespace kg::model {
@@ -30,7 +31,7 @@ Call::Call(const Op& of, const std::string& text, Reals reals, std::optional<Sta
 std::vector<double> Call::evaluate() const {
   std::vector<double> values = problem->evaluate(operands);
   if (!stated || !stated->output) return values;
-  const Grid& grid = *stated->output;
+  const QuantParams& grid = *stated->output;
   const double scale = grid.scales.front();
   for (double& value : values)
     value = (quantize(value, scale, grid.zero, grid.type) - grid.zero) * scale;

@@ -2,14 +2,15 @@
 #pragma once
 #include <functional>
 
-#include "kernels/op.h"
+#include <kernelgate/op.h>
+
 #include "models/value.h"
 
 namespace kg::model {
 
 // The integer formats that a quantized model itself prescribes. One is missing for floats.
 struct StatedGrids {
-  std::optional<Grid> first, second, output;
+  std::optional<QuantParams> first, second, output;
 };
 
 struct Call {

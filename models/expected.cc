@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "accuracy/judge.h"
+#include "accuracy/check/judge.h"
 
 namespace kg::model {
 

@@ -1,5 +1,6 @@
 #pragma once
-#include "accuracy/tolerance.h"
+#include <kernelgate/testing/tolerance.h>
+
 #include "models/value.h"
 
 namespace kg::model {

@@ -20,7 +20,7 @@ struct Node {
   Index opset = 0;
 
   // It stands between DequantizeLinear and a QuantizeLinear with this grid.
-  std::optional<Grid> output_grid = {};
+  std::optional<QuantParams> output_grid = {};
   bool is_absorbed = false;  // By such a node.
   bool feeds_only_relu = false;
 };

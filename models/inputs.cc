@@ -3,8 +3,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "accuracy/npy.h"
-#include "kernels/descriptor.h"
+#include <kernelgate/descriptor.h>
+
+#include "kernels/core/npy.h"
 #include "models/naming.h"
 #include "models/onnx_file.h"
 

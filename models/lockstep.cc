@@ -2,11 +2,11 @@
 
 #include <utility>
 
-#include "models/holdings.h"
 #include "models/memory.h"
 #include "models/naming.h"
 #include "models/ops/table.h"
-#include "models/placement.h"
+#include "models/placed_call.h"
+#include "models/tensor_precisions.h"
 
 namespace kg::model {
 namespace {
@@ -19,14 +19,14 @@ std::vector<double> rectified(std::vector<double> values, bool rectifies) {
 }
 
 // A node in fp64, with the one call that it may have made.
-struct Truth {
+struct ReferenceResult {
   std::vector<Shared> inputs, results;
   std::optional<Call> call = {};
   std::vector<double> of_call = {};
 };
 
 // What errors are measured from.
-struct Standard {
+struct ComparisonBase {
   std::vector<double> of_call;
   Shared result;
 };
@@ -43,19 +43,20 @@ class ModeRunner {
         pass_{std::move(mode)} {}
 
   // Returns its own results, which can be the standard for other modes.
-  Standard step(std::size_t position, const Truth& truth, const Standard& standard) {
+  ComparisonBase step(std::size_t position, const ReferenceResult& truth,
+                      const ComparisonBase& standard) {
     const Node& node = graph_.nodes[position];
     Layer& layer = pass_.layers.emplace_back();
     layer.is_fused =
         node.is_absorbed || (node.op == "Relu" && holdings_.is_rectified(node.inputs[0]));
-    std::optional<Placement> placement;
-    Standard own{{}, {}};
+    std::optional<PlacedCall> placement;
+    ComparisonBase own{{}, {}};
     if (truth.call && !layer.is_fused) {
       const bool takes_mode =
           truth.call->is_dot() || holdings_.are_all_in(node, pass_.mode.precision);
       placement =
-          Placement::find(backend_, pass_.mode, pass_.mode.precisions_for(node.name, takes_mode),
-                          *truth.call, truth.of_call, node.feeds_only_relu);
+          PlacedCall::find(backend_, pass_.mode, pass_.mode.precisions_for(node.name, takes_mode),
+                           *truth.call, truth.of_call, node.feeds_only_relu);
     }
     if (placement && truth.call) {
       layer.offer = &placement->offer();
@@ -86,8 +87,8 @@ class ModeRunner {
   }
 
  private:
-  std::vector<double> isolate(const Placement& placement, const Call& call,
-                              const std::vector<double>& exact, const Standard& standard,
+  std::vector<double> isolate(const PlacedCall& placement, const Call& call,
+                              const std::vector<double>& exact, const ComparisonBase& standard,
                               Layer& layer) {
     Executed executed = placement.run(call, effort_);
     Response& response = executed.response;
@@ -112,8 +113,8 @@ class ModeRunner {
 
   // Where a kernel gives nothing, or earlier errors make no sense to this node, the reference
   // stands in, so that later layers are still judged.
-  std::vector<Shared> accumulate(const Node& node, const Truth& truth,
-                                 const std::optional<Placement>& placement, Layer& layer) {
+  std::vector<Shared> accumulate(const Node& node, const ReferenceResult& truth,
+                                 const std::optional<PlacedCall>& placement, Layer& layer) {
     std::vector<Shared> inputs = memory_.read(node.inputs);
     if (!placement && inputs == truth.inputs) return truth.results;
     const Kernels kernels = [&](const Call& call) {
@@ -122,7 +123,7 @@ class ModeRunner {
         return call.evaluate();
       // Dynamic quantization finds other grids on other data.
       const auto own =
-          call.stated ? Placement::find(backend_, pass_.mode, {}, call, {}, false) : placement;
+          call.stated ? PlacedCall::find(backend_, pass_.mode, {}, call, {}, false) : placement;
       if (!own) return call.evaluate();
       Executed executed = own->run(call, Effort::output);
       std::ranges::move(executed.response.failures, std::back_inserter(layer.failures));
@@ -135,7 +136,7 @@ class ModeRunner {
     }
   }
 
-  void account(std::size_t position, const Truth& truth, bool rectifies, Layer& layer) {
+  void account(std::size_t position, const ReferenceResult& truth, bool rectifies, Layer& layer) {
     const Node& node = graph_.nodes[position];
     const bool is_integer_node = layer.is_fused || (truth.call && truth.call->stated);
     if (layer.offer == nullptr && !layer.is_fused && op_table().at(node.op).only_moves &&
@@ -162,7 +163,7 @@ class ModeRunner {
   Backend& backend_;
   Effort effort_;
   Memory memory_;
-  Holdings holdings_;
+  TensorPrecisions holdings_;
   Pass pass_;
   bool has_failed_ = false;
 };
@@ -185,16 +186,16 @@ Evaluation run_in_lockstep(const Graph& graph, const Tensors& inputs, Backend& b
     runners.emplace_back(wiring, inputs, backend, mode, options.effort);
   for (std::size_t position = 0; position < graph.nodes.size(); ++position) {
     const Node& node = graph.nodes[position];
-    Truth truth{memory.read(node.inputs), {}};
+    ReferenceResult truth{memory.read(node.inputs), {}};
     truth.results = naming(graph.source, [&] {
       return run_node(node, truth.inputs, [&](Call call) {
         return truth.of_call = truth.call.emplace(std::move(call)).evaluate();
       });
     });
     memory.advance(position, truth.results);
-    Standard standard{truth.of_call, truth.results[0]};
+    ComparisonBase standard{truth.of_call, truth.results[0]};
     for (ModeRunner& runner : runners) {
-      Standard own = runner.step(position, truth, standard);
+      ComparisonBase own = runner.step(position, truth, standard);
       if (options.against_first && &runner == runners.data()) standard = std::move(own);
     }
     if (options.on_node) options.on_node(node);

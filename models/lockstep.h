@@ -1,6 +1,6 @@
 // Runs a graph in fp64 and in each mode, a node at a time, so that only live tensors are held.
 #pragma once
-#include "kernels/given.h"
+#include "kernels/core/user_inputs.h"
 #include "models/call.h"
 #include "models/graph.h"
 #include "models/mode.h"
@@ -16,9 +16,9 @@ struct Link {
 
 // One node in one mode. The figures are signal-to-noise ratios, in decibels.
 struct Layer {
-  const Offer* offer = nullptr;   // Null on the reference.
-  bool is_fused = false;          // Another layer's kernel does its work.
-  std::string precision = "f32";  // In which it reads.
+  const AvailableVariant* offer = nullptr;  // Null on the reference.
+  bool is_fused = false;                    // Another layer's kernel does its work.
+  std::string precision = "f32";            // In which it reads.
   std::string problem = {};
 
   std::optional<double> format_db = {};    // A perfect kernel, on the reference's inputs.
@@ -26,7 +26,7 @@ struct Layer {
   std::optional<double> isolated_db = {};  // This kernel, on the reference's inputs.
   double accumulated_db = kExactDb;        // On the mode's own inputs.
 
-  Figures figures = {};
+  ErrorStats figures = {};
   std::vector<Failure> failures = {};
   std::uint64_t outputs = 0;  // A digest.
   std::vector<double> samples_ns = {};

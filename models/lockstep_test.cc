@@ -2,12 +2,12 @@
 
 #include <gmock/gmock.h>
 
+#include "base/file.h"
 #include "models/command/mixes.h"
 #include "models/command/plan_file.h"
 #include "models/inputs.h"
 #include "models/onnx_file.h"
 #include "models/rewrite.h"
-#include "results/file.h"
 
 namespace kg::model {
 namespace {

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
-#include "kernels/error.h"
+#include <kernelgate/error.h>
+
+#include "kernels/core/variant_name.h"
 
 namespace kg::model {
 namespace {
@@ -38,15 +40,15 @@ std::string precision_named(std::string_view name) {
       fmt::format("no precision is called '{}'; there are fp32, bf16, fp16 and int8", name));
 }
 
-std::vector<const Offer*> offers_of(const Backend& backend, const std::string& name) {
-  std::vector<const Offer*> offers;
-  for (const Offer& offer : backend.offers()) {
+std::vector<const AvailableVariant*> offers_of(const Backend& backend, const std::string& name) {
+  std::vector<const AvailableVariant*> offers;
+  for (const AvailableVariant& offer : backend.offers()) {
     if (name.empty() || offer.suite_name == name || is_in_backend(offer.name, offer.target, name))
       offers.push_back(&offer);
   }
   if (offers.empty() && !name.empty())
     throw InputError(fmt::format("no variant that can run here is of the back end '{}'", name));
-  std::ranges::stable_sort(offers, {}, [](const Offer* offer) {
+  std::ranges::stable_sort(offers, {}, [](const AvailableVariant* offer) {
     return std::tuple(offer->peer, offer->suite, narrowness(offer->target),
                       offer->numerics.arithmetic.winograd, offer->numerics.arithmetic.operands,
                       offer->name.size());
@@ -56,10 +58,11 @@ std::vector<const Offer*> offers_of(const Backend& backend, const std::string& n
 
 std::vector<Mode> modes_of(const Backend& backend, const std::string& backend_name,
                            const std::vector<std::string>& named) {
-  const std::vector<const Offer*> offers = offers_of(backend, backend_name);
+  const std::vector<const AvailableVariant*> offers = offers_of(backend, backend_name);
   const auto is_offered = [&](const std::string& precision) {
-    return std::ranges::count(offers, precision,
-                              [](const Offer* offer) { return offer->numerics.precision(); }) > 0;
+    return std::ranges::count(offers, precision, [](const AvailableVariant* offer) {
+             return offer->numerics.precision();
+           }) > 0;
   };
   std::vector<std::string> precisions;
   for (const std::string& text : named) {

@@ -7,8 +7,8 @@
 namespace kg::model {
 
 struct Mode {
-  std::string name;                  // Letters, digits and '_'.
-  std::vector<const Offer*> offers;  // Best first.
+  std::string name;                             // Letters, digits and '_'.
+  std::vector<const AvailableVariant*> offers;  // Best first.
   std::string precision = "f32";
   // By layer. With any, each layer takes its own, or else `precision`, whatever feeds it.
   std::map<std::string, std::string> plan = {};
@@ -24,7 +24,7 @@ std::string precision_named(std::string_view name);
 // The variants whose target or suite is `name`, or whose own name has it as a word; all for "".
 // Ours come before peers, then earlier suites, wider targets and plainer names. Throws InputError
 // if a name fits none.
-std::vector<const Offer*> offers_of(const Backend& backend, const std::string& name);
+std::vector<const AvailableVariant*> offers_of(const Backend& backend, const std::string& name);
 
 // A back end in each precision that is named or else that its variants have. Throws InputError.
 std::vector<Mode> modes_of(const Backend& backend, const std::string& backend_name,

@@ -1,7 +1,7 @@
 // Inline networks, on the built-in CPU variants.
 #include <gmock/gmock.h>
 
-#include "models/network_case.h"
+#include <kernelgate/testing/network_case.h>
 
 namespace kg {
 namespace {

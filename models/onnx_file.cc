@@ -9,7 +9,8 @@
 
 #include <fstream>
 
-#include "kernels/descriptor.h"
+#include <kernelgate/descriptor.h>
+
 #include "models/naming.h"
 #include "models/onnx_tensor.h"
 #include "models/ops/table.h"

@@ -7,7 +7,7 @@
 #include <fstream>
 #include <map>
 
-#include "accuracy/npy.h"
+#include "kernels/core/npy.h"
 
 namespace kg::model {
 namespace {

@@ -120,7 +120,7 @@ void fuse(Graph& graph) {
   }
 }
 
-std::optional<Grid> grid_of_quantizer(const Graph& graph, const Node* node) {
+std::optional<QuantParams> grid_of_quantizer(const Graph& graph, const Node* node) {
   if (node == nullptr || node->op != "QuantizeLinear") return {};
   std::vector<Shared> inputs{std::make_shared<Value>(Value{.dims = {0}})};
   for (const std::string& name : std::span(node->inputs).subspan(1)) {

@@ -97,15 +97,9 @@ Dims Value::integers() const {
 
 double snr_db(const std::vector<double>& actual, const std::vector<double>& truth) {
   if (actual.size() != truth.size()) return -kExactDb;
-  double signal = 0;
-  double noise = 0;
-  for (std::size_t i = 0; i < truth.size(); ++i) {
-    const double y = actual[i];
-    const double r = truth[i];
-    if (std::isfinite(r)) signal += r * r;
-    if (y != r && !(std::isnan(y) && std::isnan(r))) noise += (y - r) * (y - r);
-  }
-  return decibels(signal, noise);
+  SignalAndNoise powers;
+  for (std::size_t i = 0; i < truth.size(); ++i) powers.add(actual[i], truth[i]);
+  return powers.decibels();
 }
 
 }  // namespace kg::model

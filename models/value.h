@@ -6,9 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "accuracy/snr.h"
-#include "kernels/error.h"
-#include "kernels/format.h"
+#include <kernelgate/error.h>
+#include <kernelgate/format.h>
+
+#include "accuracy/check/snr.h"
 
 namespace kg::model {
 
@@ -51,13 +52,13 @@ inline bool is_byte(Type type) { return type == Type::u8 || type == Type::s8; }
 double cast_to(Type type, double value);
 
 // real = scale * (stored - zero)
-struct Grid {
+struct QuantParams {
   Type type = Type::u8;
   std::vector<double> scales = {1};  // One, or one for each index along `axis`.
   int zero = 0;
   Index axis = 0;
 
-  bool operator==(const Grid&) const = default;
+  bool operator==(const QuantParams&) const = default;
 };
 
 // x / scale + zero as the stored integer: in fp32, ties to even, saturating.
@@ -77,7 +78,7 @@ struct Value {
   Dims dims = {};
   std::vector<double> values = {};
   // On which integers are stored, or on which floats that were dequantized lie.
-  std::optional<Grid> grid = {};
+  std::optional<QuantParams> grid = {};
 
   Index rank() const { return std::ssize(dims); }
   Index size() const { return std::ssize(values); }

@@ -1,9 +1,9 @@
 // Drift between real kernels that are all inside their limits.
-#include "results/drift.h"
+#include "results/gate/drift.h"
 
 #include <gmock/gmock.h>
 
-#include "accuracy/checker.h"
+#include "accuracy/check/checker.h"
 #include "accuracy/zoo/zoo.h"
 
 namespace kg::zoo {

@@ -9,6 +9,8 @@
 namespace kg::zoo {
 namespace {
 
+using enum FailureKind;
+
 // One call, for recipes that misuse memory or state. Only fp32 kernels have such recipes.
 struct Call : DotSizes {
   float *x, *y;
@@ -36,6 +38,7 @@ struct Recipe {
   Arithmetic arithmetic = {};
   Features supports = every_shape.without(strides);
   Needs needs = {};
+  FailureKind kind = wrong_value;  // If it is faulty.
 };
 
 template <class OpType, class T, class Output = T>
@@ -188,17 +191,19 @@ std::vector<Recipe> correct_sums() {
 }
 
 std::vector<Recipe> faulty_sums() {
-  return {{"drops_tail", dropping([](std::size_t n) { return n > 8 ? n % 8 : 0; })},
-          {"drops_one_of_many",
-           dropping([](std::size_t n) -> std::size_t { return n > 8000 ? 1 : 0; })},
-          {"counts_overlap_twice",
-           [](Terms terms) {
-             return forward(terms) + (terms.size() % 16 == 15 ? forward(terms.last(1)) : 0);
-           }},
-          {"silent_tf32", with_operands(tf32)},
-          {"silent_flush", flushing(f32)},
-          {"swallows_nan",
-           folded([](float sum, Term t) { return t.x > 0 || t.x < 0 ? sum + t.x * t.w : sum; })}};
+  return {
+      {"drops_tail", dropping([](std::size_t n) { return n > 8 ? n % 8 : 0; })},
+      {"drops_one_of_many",
+       dropping([](std::size_t n) -> std::size_t { return n > 8000 ? 1 : 0; })},
+      {"counts_overlap_twice",
+       [](Terms terms) {
+         return forward(terms) + (terms.size() % 16 == 15 ? forward(terms.last(1)) : 0);
+       }},
+      {"silent_tf32", with_operands(tf32)},
+      {"silent_flush", flushing(f32)},
+      {.name = "swallows_nan",
+       .sum = folded([](float sum, Term t) { return t.x > 0 || t.x < 0 ? sum + t.x * t.w : sum; }),
+       .kind = non_finite}};
 }
 
 std::vector<Recipe> faulty_arithmetic() {
@@ -212,7 +217,9 @@ std::vector<Recipe> faulty_arithmetic() {
       {"prunes_small_terms", folded([](float sum, Term t) {
          return std::abs(t.x * t.w) < 1e-12F ? sum : sum + t.x * t.w;
        })},
-      {"clips_infinity", [](Terms terms) { return std::clamp(forward(terms), -3e38F, 3e38F); }},
+      {.name = "clips_infinity",
+       .sum = [](Terms terms) { return std::clamp(forward(terms), -3e38F, 3e38F); },
+       .kind = non_finite},
       {"starts_from_epsilon", [](Terms terms) { return 1e-20F + forward(terms); }},
       {"limits_inputs", folded([](float sum, Term t) {
          return sum + (std::isfinite(t.x) ? std::clamp(t.x, -6e4F, 6e4F) : t.x) * t.w;
@@ -225,11 +232,11 @@ std::vector<Recipe> faulty_arithmetic() {
       {.name = "bias_in_f16",
        .finish = [](float sum, float bias,
                     const Epilogue& e) { return e.activate(sum + rounded(f16, bias)); }},
-      {.name = "relu_swallows_nan", .finish = relu_by_max},
+      {.name = "relu_swallows_nan", .finish = relu_by_max, .kind = non_finite},
       {.name = "no_upper_clamp",
        .finish = [](float sum, float bias,
                     const Epilogue& e) { return std::max(sum + bias, e.lowest); }},
-      {.name = "ignores_strides", .supports = every_shape}};
+      {.name = "ignores_strides", .supports = every_shape, .kind = out_of_bounds}};
 }
 
 void cache_by_address(const Call& call) {
@@ -256,49 +263,77 @@ std::function<void(const Call&)> unwritten_from(Index (*first)(const Call&)) {
 }
 
 std::vector<Recipe> faulty_memory() {
-  return {{.name = "skips_last_element", .wrap = unwritten_from([](const Call& c) {
-                                           return c.outputs - (c.channels % 16 == 9 ? 1 : 0);
-                                         })},
-          {.name = "stops_at_row_65536", .wrap = unwritten_from([](const Call& c) {
-                                           return std::min(c.outputs, 65536 * c.channels);
-                                         })},
-          {.name = "threads_lose_remainder", .wrap = unwritten_from([](const Call& c) {
-                                               return c.outputs - c.outputs % c.context.threads();
-                                             })},
-          {.name = "reads_output", .wrap = add_to_output},
-          {.name = "writes_past_end", .wrap = then([](const Call& c) {
-                                        std::fill_n(c.y + c.outputs, c.outputs % 4 == 3 ? 1 : 0, 0);
-                                      })},
-          {.name = "leaks_next_row", .wrap = then(leak_last_input)}};
+  return {
+      {.name = "skips_last_element",
+       .wrap =
+           unwritten_from([](const Call& c) { return c.outputs - (c.channels % 16 == 9 ? 1 : 0); }),
+       .kind = unwritten_output},
+      {.name = "stops_at_row_65536",
+       .wrap =
+           unwritten_from([](const Call& c) { return std::min(c.outputs, 65536 * c.channels); }),
+       .kind = unwritten_output},
+      {.name = "threads_lose_remainder",
+       .wrap = unwritten_from(
+           [](const Call& c) { return c.outputs - c.outputs % c.context.threads(); }),
+       .kind = non_finite},
+      {.name = "reads_output", .wrap = add_to_output, .kind = unwritten_output},
+      {.name = "writes_past_end",
+       .wrap =
+           then([](const Call& c) { std::fill_n(c.y + c.outputs, c.outputs % 4 == 3 ? 1 : 0, 0); }),
+       .kind = crash},
+      {.name = "leaks_next_row", .wrap = then(leak_last_input), .kind = non_finite}};
+}
+
+void change_rounding_mode_of_helpers(const Call& call) {
+  call.context.parallel_for(call.context.threads(), [](Index, int thread) {
+    if (thread > 0) std::fesetround(FE_TOWARDZERO);
+  });
 }
 
 std::vector<Recipe> faulty_state() {
-  return {{.name = "writes_before_start", .wrap = then([](const Call& c) { c.y[-1] = 0; })},
-          {.name = "reads_past_end", .wrap = then([](const Call& c) { touch(c.x + c.inputs); })},
-          {.name = "reads_before_start", .wrap = then([](const Call& c) { touch(c.x - 1); })},
+  return {{.name = "writes_before_start",
+           .wrap = then([](const Call& c) { c.y[-1] = 0; }),
+           .kind = crash},
+          {.name = "reads_past_end",
+           .wrap = then([](const Call& c) { touch(c.x + c.inputs); }),
+           .kind = crash},
+          {.name = "reads_before_start",
+           .wrap = then([](const Call& c) { touch(c.x - 1); }),
+           .kind = crash},
           {.name = "assumes_alignment", .wrap = then(need_alignment)},
-          {.name = "changes_input", .wrap = then([](const Call& c) { c.x[c.inputs / 2] = 0; })},
+          {.name = "changes_input",
+           .wrap = then([](const Call& c) { c.x[c.inputs / 2] = 0; }),
+           .kind = input_modified},
           {.name = "changes_rounding_mode",
-           .wrap = then([](const Call&) { std::fesetround(FE_TOWARDZERO); })},
-          {.name = "caches_by_address", .wrap = cache_by_address},
-          {.name = "varies_between_calls", .wrap = then([](const Call& c) {
-                                             static int calls = 0;
-                                             if (++calls % 2 == 0 && std::isnormal(c.y[0]) &&
-                                                 c.y[0] != std::round(c.y[0]))
-                                               c.y[0] = std::nextafter(c.y[0], 0.0F);
-                                           })},
+           .wrap = then([](const Call&) { std::fesetround(FE_TOWARDZERO); }),
+           .kind = fp_state},
+          {.name = "changes_rounding_mode_of_a_helper",
+           .wrap = then(change_rounding_mode_of_helpers),
+           .kind = fp_state},
+          {.name = "caches_by_address", .wrap = cache_by_address, .kind = stale_state},
+          {.name = "varies_between_calls",
+           .wrap = then([](const Call& c) {
+             static int calls = 0;
+             if (++calls % 2 == 0 && std::isnormal(c.y[0]) && c.y[0] != std::round(c.y[0]))
+               c.y[0] = std::nextafter(c.y[0], 0.0F);
+           }),
+           .kind = nondeterministic},
           {.name = "trusts_workspace",
-           .wrap = then([](const Call& c) { c.y[0] += *c.context.workspace<float>(1); })},
-          {.name = "trusts_malloc", .wrap = then([](const Call& c) {
-                                      const auto scratch =
-                                          std::make_unique_for_overwrite<float[]>(100'000);
-                                      // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign)
-                                      c.y[0] += *static_cast<volatile float*>(&scratch[50'000]);
-                                    })},
+           .wrap = then([](const Call& c) { c.y[0] += *c.context.workspace<float>(1); }),
+           .kind = unwritten_output},
+          {.name = "trusts_malloc",
+           .wrap = then([](const Call& c) {
+             const auto scratch = std::make_unique_for_overwrite<float[]>(100'000);
+             // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign)
+             c.y[0] += *static_cast<volatile float*>(&scratch[50'000]);
+           }),
+           .kind = unwritten_output},
           {.name = "overruns_workspace",
-           .wrap = then([](const Call& c) { c.context.workspace<float>(5)[5] = 1; })},
+           .wrap = then([](const Call& c) { c.context.workspace<float>(5)[5] = 1; }),
+           .kind = out_of_bounds},
           {.name = "throws_on_one_column",
-           .wrap = then([](const Call& c) { std::ignore = std::vector<int>(c.channels).at(1); })}};
+           .wrap = then([](const Call& c) { std::ignore = std::vector<int>(c.channels).at(1); }),
+           .kind = exception}};
 }
 
 std::vector<Recipe> faulty_geometry() {
@@ -349,14 +384,20 @@ void add_tensor_cores(Zoo& zoo) {
   };
   zoo.correct.push_back(matmul("hopper", on_tensor_core(kHopper, format), true));
   zoo.correct.push_back(matmul("ampere", on_tensor_core(kAmpere, format), true));
-  zoo.faulty.push_back(matmul("silent_tensor_core", on_tensor_core(kAmpere, format), false));
-  zoo.faulty.push_back(matmul("hopper_flushing", on_tensor_core(kHopper, format, true), true));
-  zoo.faulty.push_back(matmul("tensor_core_of_14_bits", on_tensor_core({16, 14}, format), true));
+  zoo.faulty.push_back({matmul("silent_tensor_core", on_tensor_core(kAmpere, format), false)});
+  zoo.faulty.push_back({matmul("hopper_flushing", on_tensor_core(kHopper, format, true), true)});
+  zoo.faulty.push_back({matmul("tensor_core_of_14_bits", on_tensor_core({16, 14}, format), true)});
 }
 
 template <class T, class... OpTypes>
 void add(std::vector<AnyVariant>& variants, const std::vector<Recipe>& recipes) {
   for (const Recipe& recipe : recipes) (variants.push_back(variant<OpTypes, T>(recipe)), ...);
+}
+
+template <class T, class... OpTypes>
+void add(std::vector<FaultyKernel>& kernels, const std::vector<Recipe>& recipes) {
+  for (const Recipe& recipe : recipes)
+    (kernels.push_back({variant<OpTypes, T>(recipe), recipe.kind}), ...);
 }
 
 }  // namespace

@@ -107,14 +107,15 @@ void add_integer_dots(Zoo& zoo) {
         "half_precision_scale", "bias_off_by_two", "rounds_bias_apart", "wraps_at_16_bits",
         "clamps_before_zero_point", "relu_at_stored_zero", "stops_at_254", "truncates",
         "adds_half_and_truncates"}) {
-    zoo.faulty.push_back(variant<MatMul>(name));
+    zoo.faulty.push_back({variant<MatMul>(name)});
   }
   zoo.faulty.insert(zoo.faulty.end(),
-                    {variant<Conv>("pads_with_zero"), variant<Deconv>("pads_with_zero"),
-                     variant<Conv>("saturates_pairs"),
-                     variant<MatMul>("breaks_declared_ties", {.rounding = Rounding::half_even}),
-                     variant<MatMul>("ignores_weight_zero", {}, weight_zero_point),
-                     variant<MatMul, uint8_t, int8_t, std::int32_t>("sums_in_float")});
+                    {{variant<Conv>("pads_with_zero")},
+                     {variant<Deconv>("pads_with_zero")},
+                     {variant<Conv>("saturates_pairs")},
+                     {variant<MatMul>("breaks_declared_ties", {.rounding = Rounding::half_even})},
+                     {variant<MatMul>("ignores_weight_zero", {}, weight_zero_point)},
+                     {variant<MatMul, uint8_t, int8_t, std::int32_t>("sums_in_float")}});
 }
 
 }  // namespace kg::zoo

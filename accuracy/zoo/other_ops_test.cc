@@ -4,25 +4,31 @@
 #include <cmath>
 #include <numbers>
 
-#include "accuracy/kernel_case.h"
+#include <kernelgate/ops/attention.h>
+#include <kernelgate/ops/elementwise.h>
+#include <kernelgate/ops/movement.h>
+#include <kernelgate/ops/pool.h>
+#include <kernelgate/testing/kernel_case.h>
+
 #include "accuracy/zoo/zoo.h"
-#include "kernels/ops/attention.h"
-#include "kernels/ops/elementwise.h"
-#include "kernels/ops/movement.h"
-#include "kernels/ops/pool.h"
 
 namespace kg {
 namespace {
 
 using Fault = std::string_view;
 
-// `make("")` is right, and each of the others must be caught.
+// `make("")` is right. Each of the others must be caught, as a wrong value or as a misplaced NaN or
+// Inf.
 template <class Make>
-void expect_told_apart(Make make, std::initializer_list<Fault> faults) {
+void expect_told_apart(Make make, std::initializer_list<Fault> wrong_values,
+                       std::initializer_list<Fault> non_finite = {}) {
   for (const std::uint64_t seed : {0, 1})
     EXPECT_EQ(zoo::first_failure(erase_types(make("")), seed), "");
-  for (const Fault fault : faults)
-    EXPECT_NE(zoo::first_failure(erase_types(make(fault)), 0), "") << fault;
+  for (const Fault fault : wrong_values)
+    EXPECT_EQ(zoo::why_missed({erase_types(make(fault)), FailureKind::wrong_value}, 0), "")
+        << fault;
+  for (const Fault fault : non_finite)
+    EXPECT_EQ(zoo::why_missed({erase_types(make(fault)), FailureKind::non_finite}, 0), "") << fault;
 }
 
 template <class OpType, class T>
@@ -49,13 +55,13 @@ TEST(OtherOps, Activations) {
   expect_told_apart(mapping<Relu, BFloat16>([](float x, Fault fault) {
                       return fault == "swallows NaN" ? std::fmax(x, 0.0F) : x < 0 ? 0 : x;
                     }),
-                    {"swallows NaN"});
+                    {}, {"swallows NaN"});
   expect_told_apart(mapping<Sigmoid, float>([](float x, Fault fault) {
                       return fault == "overflows" ? std::exp(x) / (1 + std::exp(x))
                              : fault == "clips"   ? 1 / (1 + std::exp(-std::max(x, -20.0F)))
                                                   : 1 / (1 + std::exp(-x));
                     }),
-                    {"overflows", "clips"});
+                    {"clips"}, {"overflows"});
   expect_told_apart(mapping<Tanh, float>([](float x, Fault fault) {
                       return fault == "cancels" ? 1 - 2 / (std::exp(2 * x) + 1) : std::tanh(x);
                     }),
@@ -142,7 +148,7 @@ TEST(OtherOps, Pool) {
               }
             }};
       },
-      {"starts at 0", "no dilation", "counts padding", "swallows NaN"});
+      {"starts at 0", "no dilation", "counts padding"}, {"swallows NaN"});
 }
 
 void attend(const Variant<Attention, float>::Args& x, Index row, Fault fault) {
@@ -186,8 +192,8 @@ TEST(OtherOps, Attention) {
                 attend(x, row, fault);
             }};
       },
-      {"heads in turn", "top left", "starts at 0", "no maximum", "fp16 weights",
-       "NaN when hidden"});
+      {"heads in turn", "top left", "starts at 0", "fp16 weights"},
+      {"no maximum", "NaN when hidden"});
 }
 
 std::vector<double> reference(const Op& op, const char* shape, const Reals& inputs) {

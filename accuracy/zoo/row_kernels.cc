@@ -5,8 +5,9 @@
 #include <span>
 #include <string_view>
 
+#include <kernelgate/ops/row_ops.h>
+
 #include "accuracy/zoo/zoo.h"
-#include "kernels/ops/row_ops.h"
 
 namespace kg::zoo {
 namespace {
@@ -132,6 +133,11 @@ void add(std::vector<AnyVariant>& variants, std::initializer_list<const char*> n
   for (const char* name : names) variants.push_back(variant<OpType>(name));
 }
 
+template <class OpType, class T = float>
+void add_faulty(Zoo& zoo, FailureKind kind, std::initializer_list<const char*> names) {
+  for (const char* name : names) zoo.faulty.push_back({variant<OpType, T>(name), kind});
+}
+
 }  // namespace
 
 void add_row_ops(Zoo& zoo) {
@@ -144,17 +150,22 @@ void add_row_ops(Zoo& zoo) {
                       variant<Softmax>("declared_rough_exp", {.function_error = 0x1p-11}),
                       variant<RmsNorm>("declared_rough_rsqrt", {.function_error = 0x1p-11})});
 
-  add<Softmax>(zoo.faulty,
-               {"no_max", "max_starts_at_zero", "max_skips_tail", "online_from_infinity",
-                "counts_tail_twice", "pads_sum_with_zeros", "epsilon_in_sum", "rough_reciprocal",
-                "rough_exp", "swallows_nan", "clamps_exponent", "narrow_sum"});
-  add<LayerNorm>(zoo.faulty, {"one_pass", "unbiased_variance", "variance_skips_last", "narrow_mean",
-                              "narrow_sum", "fixed_epsilon", "epsilon_outside_root", "rough_rsqrt",
-                              "silent_flush"});
-  add<RmsNorm>(zoo.faulty, {"subtracts_mean", "unbiased_variance", "epsilon_as_floor",
-                            "rough_rsqrt", "silent_flush"});
-  zoo.faulty.insert(zoo.faulty.end(),
-                    {variant<Softmax, Half>("narrow_sum"), variant<LayerNorm, Half>("one_pass")});
+  using enum FailureKind;
+  add_faulty<Softmax>(
+      zoo, non_finite,
+      {"no_max", "max_starts_at_zero", "max_skips_tail", "online_from_infinity", "swallows_nan"});
+  add_faulty<Softmax>(zoo, wrong_value,
+                      {"counts_tail_twice", "pads_sum_with_zeros", "epsilon_in_sum",
+                       "rough_reciprocal", "rough_exp", "clamps_exponent", "narrow_sum"});
+  add_faulty<LayerNorm>(
+      zoo, wrong_value,
+      {"one_pass", "unbiased_variance", "variance_skips_last", "narrow_mean", "narrow_sum",
+       "fixed_epsilon", "epsilon_outside_root", "rough_rsqrt", "silent_flush"});
+  add_faulty<RmsNorm>(
+      zoo, wrong_value,
+      {"subtracts_mean", "unbiased_variance", "epsilon_as_floor", "rough_rsqrt", "silent_flush"});
+  add_faulty<Softmax, Half>(zoo, wrong_value, {"narrow_sum"});
+  add_faulty<LayerNorm, Half>(zoo, wrong_value, {"one_pass"});
 }
 
 }  // namespace kg::zoo

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <span>
 
-#include "kernels/format.h"
+#include <kernelgate/format.h>
 
 namespace kg::zoo {
 

@@ -1,6 +1,6 @@
 // Winograd convolutions in fp32, with and without the declaration that they need.
 #include "accuracy/zoo/zoo.h"
-#include "kernels/ops/winograd.h"
+#include "kernels/ops/conv/winograd.h"
 
 namespace kg::zoo {
 namespace {
@@ -78,10 +78,11 @@ AnyVariant variant(const char* name, int tile, int declared, Format filters = f3
 void add_winograd(Zoo& zoo) {
   zoo.correct.insert(zoo.correct.end(),
                      {variant("f32_winograd_2", 2, 2), variant("f32_winograd_4", 4, 4)});
-  zoo.faulty.insert(zoo.faulty.end(), {variant("f32_silent_winograd", 4, 0),
-                                       variant("f32_winograd_larger_than_declared", 4, 2),
-                                       variant("f32_winograd_tf32_filters", 4, 4, tf32),
-                                       variant("f32_winograd_skips_leftover_tile", 4, 4, f32, 1)});
+  zoo.faulty.insert(zoo.faulty.end(), {{variant("f32_silent_winograd", 4, 0)},
+                                       {variant("f32_winograd_larger_than_declared", 4, 2)},
+                                       {variant("f32_winograd_tf32_filters", 4, 4, tf32)},
+                                       {variant("f32_winograd_skips_leftover_tile", 4, 4, f32, 1),
+                                        FailureKind::unwritten_output}});
 }
 
 }  // namespace kg::zoo

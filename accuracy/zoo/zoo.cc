@@ -8,40 +8,89 @@
 #include <cmath>
 #include <stdexcept>
 
-#include "accuracy/checker.h"
+#include "accuracy/check/checker.h"
 
 namespace kg::zoo {
 namespace {
 
 constexpr double kMostOperations = 3e6;
-constexpr std::size_t kReportBytes = 4096;
 
-// Calls visit(problem, report) until it returns false. `report` is shared with this process.
-template <class Visit>
-std::pair<std::string, bool> sweep_in_child(const AnyVariant& variant, std::uint64_t seed,
-                                            Visit visit) {
-  void* shared =
-      mmap(nullptr, kReportBytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+// What a child process found. It is in shared memory, so that it outlasts a crash.
+struct SweepReport {
+  bool is_in_kernel = false;
+  bool is_cut_short = false;  // By a crash, or an exception of the harness.
+  bool has_wanted_kind = false;
+  std::array<char, 4096> first_failure{};
+  std::array<bool, kToleranceNames.size()> objections{};
+
+  std::string text() const {
+    if (!is_cut_short) return first_failure.data();
+    return is_in_kernel ? "a crash of the kernel" : "a crash of the harness";
+  }
+};
+
+AnyVariant marking_its_calls(AnyVariant variant, volatile bool& is_in_kernel) {
+  variant.bind = [bind = variant.bind, &is_in_kernel](const Problem& problem,
+                                                      const Binding& constants, const Binding& all,
+                                                      Context& context) {
+    return [call = bind(problem, constants, all, context), &is_in_kernel] {
+      is_in_kernel = true;
+      try {
+        call();
+      } catch (...) {
+        is_in_kernel = false;
+        throw;
+      }
+      is_in_kernel = false;
+    };
+  };
+  return variant;
+}
+
+// Returns whether the sweep is to go on.
+using Visit = std::function<bool(const AnyVariant&, const Problem&, SweepReport&)>;
+
+void sweep(const AnyVariant& variant, std::uint64_t seed, const Visit& visit, SweepReport& report) {
+  for (const std::string& text : edge_sweep(*variant.op, seed)) {
+    const auto problem = parse_problem(*variant.op, text);
+    if (problem->operations() > kMostOperations || !variant.declines(*problem).empty()) continue;
+    if (!visit(variant, *problem, report)) return;
+  }
+}
+
+SweepReport sweep_in_child(const AnyVariant& variant, std::uint64_t seed, const Visit& visit) {
+  void* memory =
+      mmap(nullptr, sizeof(SweepReport), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) throw std::runtime_error("cannot map memory for a child process");
+  SweepReport& shared = *new (memory) SweepReport;
   const pid_t child = fork();
-  if (shared == MAP_FAILED || child < 0) throw std::runtime_error("cannot start a child process");
+  if (child < 0) throw std::runtime_error("cannot start a child process");
   if (child == 0) {
     const rlimit no_core{0, 0};
     setrlimit(RLIMIT_CORE, &no_core);
-    const auto thrown = failure_from([&] {
-      for (const std::string& text : variant.op->edges(seed)) {
-        const auto problem = parse_problem(*variant.op, text);
-        if (problem->operations() > kMostOperations || !variant.declines(*problem).empty())
-          continue;
-        if (!visit(*problem, static_cast<char*>(shared))) break;
-      }
-    });
+    const auto thrown = failure_from(
+        [&] { sweep(marking_its_calls(variant, shared.is_in_kernel), seed, visit, shared); });
     _exit(thrown ? 1 : 0);
   }
   int status = 0;
   waitpid(child, &status, 0);
-  const std::string report = static_cast<char*>(shared);
-  munmap(shared, kReportBytes);
-  return {report, status != 0};
+  SweepReport report = shared;
+  munmap(memory, sizeof(SweepReport));
+  report.is_cut_short = status != 0;
+  return report;
+}
+
+// Also puts the sweep's first failure in the report.
+std::vector<Failure> failures_on(const AnyVariant& variant, const Problem& problem,
+                                 std::uint64_t seed, SweepReport& report) {
+  const Candidate candidate{&variant};
+  std::vector<Failure> failures =
+      check(problem, {&candidate, 1}, {.seed = seed, .stands_alone = false}).front().failures;
+  if (!failures.empty() && report.first_failure.front() == '\0') {
+    failures.front().problem = problem.text();
+    failures.front().text().copy(report.first_failure.data(), report.first_failure.size() - 1);
+  }
+  return failures;
 }
 
 }  // namespace
@@ -51,51 +100,60 @@ const Zoo& all_kernels() {
     Zoo zoo;
     for (const auto add : {add_float_dots, add_integer_dots, add_winograd, add_row_ops}) add(zoo);
     validate(zoo.correct);
-    validate(zoo.faulty);
+    std::vector<AnyVariant> faulty;
+    faulty.reserve(zoo.faulty.size());
+    for (const FaultyKernel& kernel : zoo.faulty) faulty.push_back(kernel.variant);
+    validate(faulty);
     return zoo;
   }();
   return kZoo;
 }
 
 std::string first_failure(const AnyVariant& variant, std::uint64_t seed) {
-  const auto [report, crashed] =
-      sweep_in_child(variant, seed, [&](const Problem& problem, char* out) {
-        const Candidate candidate{&variant};
-        std::vector<Failure> failures =
-            check(problem, {&candidate, 1}, {.seed = seed, .stands_alone = false}).front().failures;
-        if (failures.empty()) return true;
-        failures.front().problem = problem.text();
-        failures.front().text().copy(out, kReportBytes - 1);
-        return false;
-      });
-  return crashed ? "crash" : report;
+  const auto until_a_failure = [seed](const AnyVariant& marked, const Problem& problem,
+                                      SweepReport& report) {
+    return failures_on(marked, problem, seed, report).empty();
+  };
+  return sweep_in_child(variant, seed, until_a_failure).text();
+}
+
+std::string why_missed(const FaultyKernel& kernel, std::uint64_t seed) {
+  const auto until_its_kind = [&](const AnyVariant& marked, const Problem& problem,
+                                  SweepReport& report) {
+    const std::vector<Failure> failures = failures_on(marked, problem, seed, report);
+    report.has_wanted_kind = std::ranges::count(failures, kernel.kind, &Failure::kind) > 0;
+    return !report.has_wanted_kind;
+  };
+  const SweepReport report = sweep_in_child(kernel.variant, seed, until_its_kind);
+  const bool kernel_crashed = report.is_cut_short && report.is_in_kernel;
+  if (report.has_wanted_kind || (kernel.kind == FailureKind::crash && kernel_crashed)) return "";
+  const std::string found = report.text();
+  return "expected " + std::string(name_of(kernel.kind)) + ", but got " +
+         (found.empty() ? "no failure" : found);
 }
 
 std::vector<bool> objections(const AnyVariant& variant, std::uint64_t seed) {
-  const auto& rules = kToleranceNames;
-  const auto [report, crashed] =
-      sweep_in_child(variant, seed, [&](const Problem& problem, char* out) {
-        const Numerics& numerics = variant.numerics;
-        const Trial trial =
-            make_trial(*variant.op, problem, numerics, problem.probes(numerics).front(), 0, seed);
-        // As in an ordinary test: no guard page next to a buffer, and an output that starts as
-        // zeros.
-        Stage stage(variant, problem, trial.inputs, {.placement = Placement::offset});
-        stage.run(std::byte{0});
-        const std::vector<double> actual = stage.output().values();
-        for (std::size_t rule = 0; rule < rules.size(); ++rule) {
-          const bool passes =
-              out[rule] != 'x' && tolerance_named(rules[rule], numerics.output)
-                                      .mismatches(actual, trial.expected.values, numerics.output)
-                                      .empty();
-          out[rule] = passes ? '.' : 'x';
-        }
-        return true;
-      });
-  std::vector<bool> objects(rules.size(), true);
-  for (std::size_t rule = 0; rule < rules.size() && !crashed; ++rule)
-    objects[rule] = report.at(rule) == 'x';
-  return objects;
+  const auto by_each_rule = [seed](const AnyVariant& marked, const Problem& problem,
+                                   SweepReport& report) {
+    const Numerics& numerics = marked.numerics;
+    const TestVector test_vector =
+        make_test_vector(*marked.op, problem, numerics, problem.probes(numerics).front(), 0, seed);
+    // As in an ordinary test: no guard page next to a buffer, and an output that starts as zeros.
+    Stage stage(marked, problem, test_vector.inputs, {.placement = Placement::offset});
+    stage.run(std::byte{0});
+    const std::vector<double> actual = stage.output().values();
+    for (std::size_t rule = 0; rule < kToleranceNames.size(); ++rule) {
+      if (report.objections.at(rule)) continue;
+      const Tolerance tolerance = tolerance_named(kToleranceNames.at(rule), numerics.output);
+      report.objections.at(rule) =
+          !tolerance.mismatches(actual, test_vector.expected.front().values, numerics.output)
+               .empty();
+    }
+    return true;
+  };
+  SweepReport report = sweep_in_child(variant, seed, by_each_rule);
+  if (report.is_cut_short) report.objections.fill(true);
+  return {std::from_range, report.objections};
 }
 
 }  // namespace kg::zoo

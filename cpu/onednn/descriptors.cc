@@ -1,4 +1,5 @@
 #include "cpu/onednn/descriptors.h"
+
 #include <numeric>
 
 namespace kg::onednn {

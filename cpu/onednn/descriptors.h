@@ -1,10 +1,11 @@
 // Our shapes in oneDNN's terms.
 #pragma once
-#include <functional>
 #include <oneapi/dnnl/dnnl.hpp>
 
-#include "kernels/ops/conv.h"
-#include "kernels/ops/matmul.h"
+#include <functional>
+
+#include <kernelgate/ops/conv.h>
+#include <kernelgate/ops/matmul.h>
 
 namespace kg::onednn {
 

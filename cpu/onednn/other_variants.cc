@@ -1,11 +1,12 @@
 // oneDNN as the peer for the ops that are not dot products.
 #include <memory>
 
+#include <kernelgate/ops/elementwise.h>
+#include <kernelgate/ops/movement.h>
+#include <kernelgate/ops/pool.h>
+#include <kernelgate/ops/row_ops.h>
+
 #include "cpu/onednn/invocation.h"
-#include "kernels/ops/elementwise.h"
-#include "kernels/ops/movement.h"
-#include "kernels/ops/pool.h"
-#include "kernels/ops/row_ops.h"
 
 namespace kg::onednn {
 namespace {

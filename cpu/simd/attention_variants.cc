@@ -3,10 +3,12 @@
 // Highway compiles this file once per instruction set.
 #include <cmath>
 
+#include <kernelgate/ops/attention.h>
+
 #include "cpu/simd/instruction_sets.h"
 #include "cpu/simd/loops.h"
 #include "cpu/simd/micro_kernels.h"
-#include "kernels/ops/attention.h"
+#include "kernels/dot/lowering.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/simd/attention_variants.cc"

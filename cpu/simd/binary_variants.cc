@@ -1,7 +1,8 @@
 // Add and multiply. Highway compiles this file once per instruction set.
+#include <kernelgate/ops/elementwise.h>
+
 #include "cpu/simd/instruction_sets.h"
 #include "cpu/simd/loops.h"
-#include "kernels/ops/elementwise.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/simd/binary_variants.cc"

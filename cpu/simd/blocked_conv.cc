@@ -6,6 +6,7 @@
 
 #include "cpu/simd/loops.h"
 #include "cpu/simd/packed_product.h"
+#include "kernels/dot/lowering.h"
 
 namespace kg::simd {
 namespace {

@@ -2,8 +2,9 @@
 #pragma once
 #include <functional>
 
+#include <kernelgate/ops/epilogue.h>
+
 #include "cpu/simd/micro_kernels.h"
-#include "kernels/dot/epilogue.h"
 
 namespace kg::simd {
 

@@ -3,12 +3,14 @@
 #include <memory>
 #include <ranges>
 
+#include <kernelgate/ops/matmul.h>
+
 #include "cpu/simd/blocked_conv.h"
 #include "cpu/simd/instruction_sets.h"
 #include "cpu/simd/loops.h"
 #include "cpu/simd/packed_product.h"
 #include "cpu/simd/sliding_conv.h"
-#include "kernels/ops/matmul.h"
+#include "kernels/dot/lowering.h"
 
 namespace kg::simd {
 namespace {

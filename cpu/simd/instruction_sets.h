@@ -6,7 +6,7 @@
   (HWY_ALL_SVE | HWY_NEON | HWY_NEON_BF16 | HWY_SSSE3 | HWY_AVX3_SPR | HWY_AVX10_2)
 #include <hwy/targets.h>
 
-#include "kernels/variant.h"
+#include <kernelgate/variant.h>
 
 namespace kg::simd {
 
@@ -18,7 +18,7 @@ constexpr Target highway_target(const Target& named) {
             // instruction.
             const bool is_bf16 = kHighwayTarget == HWY_AVX3_ZEN4;
             return (hwy::SupportedTargets() & (is_bf16 ? HWY_AVX3_DL : kHighwayTarget)) != 0 &&
-                           (!is_bf16 || instruction_set_absence(name).empty())
+                           (!is_bf16 || why_instruction_set_is_unavailable(name).empty())
                        ? ""
                        : "this CPU lacks " + std::string(name);
           }};

@@ -11,7 +11,7 @@
 
 #include <cstring>
 
-#include "kernels/format.h"
+#include <kernelgate/format.h>
 
 // Keeps an array of vectors in registers.
 #define KG_UNROLL _Pragma("GCC unroll 36")

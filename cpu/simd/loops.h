@@ -2,8 +2,8 @@
 #pragma once
 #include <algorithm>
 
-#include "kernels/context.h"
-#include "kernels/loops.h"
+#include <kernelgate/context.h>
+#include <kernelgate/loops.h>
 
 namespace kg::simd {
 

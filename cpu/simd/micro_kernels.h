@@ -5,8 +5,9 @@
 #include <limits>
 #include <vector>
 
+#include <kernelgate/target.h>
+
 #include "kernels/dot/lowering.h"
-#include "kernels/target.h"
 
 namespace kg::simd {
 

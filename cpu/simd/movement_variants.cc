@@ -1,9 +1,10 @@
 // Permute and concat. Highway compiles this file once per instruction set.
 #include <numeric>
 
+#include <kernelgate/ops/movement.h>
+
 #include "cpu/simd/instruction_sets.h"
 #include "cpu/simd/loops.h"
-#include "kernels/ops/movement.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/simd/movement_variants.cc"

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "cpu/simd/loops.h"
+#include "kernels/dot/lowering.h"
 
 namespace kg::simd {
 namespace {

@@ -2,6 +2,7 @@
 // rows x panels x chunks. Block sizes are constants, so no cache size changes the order of a sum.
 #pragma once
 #include "cpu/simd/constants.h"
+#include "kernels/dot/lowering.h"
 
 namespace kg::simd {
 

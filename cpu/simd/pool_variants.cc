@@ -1,7 +1,8 @@
 // Pooling. Highway compiles this file once per instruction set.
+#include <kernelgate/ops/pool.h>
+
 #include "cpu/simd/instruction_sets.h"
 #include "cpu/simd/loops.h"
-#include "kernels/ops/pool.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/simd/pool_variants.cc"

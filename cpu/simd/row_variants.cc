@@ -2,9 +2,10 @@
 #include <cmath>
 #include <limits>
 
+#include <kernelgate/ops/row_ops.h>
+
 #include "cpu/simd/instruction_sets.h"
 #include "cpu/simd/loops.h"
-#include "kernels/ops/row_ops.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/simd/row_variants.cc"

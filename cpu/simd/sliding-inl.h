@@ -42,7 +42,7 @@ HWY_INLINE const SumOf<Input>* add_segment(const Input* const* pixels, Index cha
                                            const SumOf<Input>* weights,
                                            Sums<Input> (&sums)[kPixels]) {
   // Floats are multiplied as fp32, whatever stores them.
-  using Lane = std::conditional_t<std::is_integral_v<Input>, Input, float>;
+  using WorkerPool = std::conditional_t<std::is_integral_v<Input>, Input, float>;
   Sums<Input> w[kTaps];
   KG_UNROLL for (int tap = 0; tap < kTaps; ++tap) w[tap] =
       hn::Load(SumTag<Input>(), weights + tap * kLanes);
@@ -51,7 +51,7 @@ HWY_INLINE const SumOf<Input>* add_segment(const Input* const* pixels, Index cha
     KG_UNROLL for (int tap = 0; tap < kTaps; ++tap) {
       const int start = i - tap;
       if (start >= 0 && start % kStride == 0 && start / kStride < kPixels) {
-        sums[start / kStride] = multiply_add<Lane>(x, w[tap], sums[start / kStride]);
+        sums[start / kStride] = multiply_add<WorkerPool>(x, w[tap], sums[start / kStride]);
       }
     }
   }

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "cpu/simd/loops.h"
+#include "kernels/dot/lowering.h"
 
 namespace kg::simd {
 namespace {

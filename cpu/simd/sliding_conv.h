@@ -1,6 +1,7 @@
 #pragma once
+#include <kernelgate/ops/conv.h>
+
 #include "cpu/simd/constants.h"
-#include "kernels/ops/conv.h"
 
 namespace kg::simd {
 

@@ -1,8 +1,9 @@
 // Activations and conversions. Highway compiles this file once per instruction set.
+#include <kernelgate/ops/elementwise.h>
+
 #include "cpu/simd/gelu_table.h"
 #include "cpu/simd/instruction_sets.h"
 #include "cpu/simd/loops.h"
-#include "kernels/ops/elementwise.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/simd/unary_variants.cc"

@@ -7,7 +7,8 @@
 #include "cpu/simd/instruction_sets.h"
 #include "cpu/simd/loops.h"
 #include "cpu/simd/packed_product.h"
-#include "kernels/ops/winograd.h"
+#include "kernels/dot/lowering.h"
+#include "kernels/ops/conv/winograd.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/simd/winograd_variants.cc"
@@ -19,7 +20,7 @@ HWY_BEFORE_NAMESPACE();
 namespace kg::simd::HWY_NAMESPACE {
 namespace {
 
-// The matrices of kernels/ops/winograd.h, along one line of a tile.
+// The matrices of kernels/ops/conv/winograd.h, along one line of a tile.
 template <int kTile>
 HWY_INLINE void transform_input(const V (&d)[kTile + 2], V (&t)[kTile + 2]) {
   if constexpr (kTile == 2) {

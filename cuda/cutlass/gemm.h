@@ -1,6 +1,6 @@
 // CUTLASS's stock GEMM for Hopper, as its CollectiveBuilder gives it: tensor copies and wgmma.
 #pragma once
-#include "cuda/cuda_device.h"
+#include <kernelgate/cuda.h>
 
 namespace kg::gpu {
 

@@ -1,16 +1,17 @@
+#include <kernelgate/ops/matmul.h>
+
 #include "cuda/cutlass/gemm.h"
-#include "kernels/ops/matmul.h"
 
 namespace kg::gpu {
 namespace {
 
-std::string absence(std::string_view target) {
-  std::string no_gpu = cuda_absence(target);
+std::string unavailable_reason(std::string_view target) {
+  std::string no_gpu = why_cuda_is_unavailable(target);
   if (!no_gpu.empty()) return no_gpu;
   return cuda_device().architecture() == "sm_90" ? "" : "CUTLASS's kernel is built for sm_90 alone";
 }
 
-constexpr Target kHopper{cuda.name, absence, cuda_device};
+constexpr Target kHopper{cuda.name, unavailable_reason, cuda_device};
 
 CutlassProblem problem_of(const MatMulShape& shape) {
   return {static_cast<int>(shape.m), static_cast<int>(shape.n), static_cast<int>(shape.k)};

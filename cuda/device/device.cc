@@ -4,13 +4,14 @@
 #include <optional>
 #include <stdexcept>
 
-#include "cuda/cuda_device.h"
-#include "cuda/device/guarded_memory.h"
-#include "cuda/device/kernels.h"
-#include "cuda/device/nvml.h"
-#include "cuda/device/owned.h"
-#include "cuda/device/transfers.h"
-#include "kernels/region_cache.h"
+#include <kernelgate/cuda.h>
+#include <kernelgate/region_cache.h>
+
+#include "guarded_memory.h"
+#include "kernels.h"
+#include "nvml.h"
+#include "owned.h"
+#include "transfers.h"
 
 namespace kg {
 namespace {
@@ -245,7 +246,7 @@ void check_cuda(cudaError_t status, const char* what) {
     throw std::runtime_error(std::string(what) + ": " + cudaGetErrorString(status));
 }
 
-std::string cuda_absence(std::string_view) {
+std::string why_cuda_is_unavailable(std::string_view) {
   static const std::string reason = []() -> std::string {
     int count = 0;
     const cudaError_t status = cudaGetDeviceCount(&count);

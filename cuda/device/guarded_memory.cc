@@ -1,10 +1,10 @@
-#include "cuda/device/guarded_memory.h"
+#include "guarded_memory.h"
 
 #include <cuda.h>
 
 #include <new>
 
-#include "cuda/cuda_device.h"
+#include <kernelgate/cuda.h>
 
 namespace kg::gpu {
 namespace {

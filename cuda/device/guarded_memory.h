@@ -3,7 +3,7 @@
 #pragma once
 #include <memory>
 
-#include "kernels/format.h"
+#include <kernelgate/format.h>
 
 namespace kg::gpu {
 

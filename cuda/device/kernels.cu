@@ -1,5 +1,5 @@
-#include "cuda/device/kernels.h"
-#include "cuda/device/simt.h"
+#include "kernels.h"
+#include "simt.h"
 
 namespace kg::gpu {
 namespace {

@@ -1,6 +1,6 @@
 // The kernels that the device itself needs.
 #pragma once
-#include "cuda/cuda_device.h"
+#include <kernelgate/cuda.h>
 
 namespace kg::gpu {
 

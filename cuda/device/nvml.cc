@@ -1,10 +1,10 @@
-#include "cuda/device/nvml.h"
+#include "nvml.h"
 
 #include <dlfcn.h>
 
 #include <array>
 
-#include "cuda/cuda_device.h"
+#include <kernelgate/cuda.h>
 
 namespace kg::gpu {
 namespace {

@@ -1,5 +1,5 @@
 #pragma once
-#include "kernels/clocks.h"
+#include <kernelgate/clocks.h>
 
 namespace kg::gpu {
 

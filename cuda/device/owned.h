@@ -2,7 +2,7 @@
 #pragma once
 #include <memory>
 
-#include "cuda/cuda_device.h"
+#include <kernelgate/cuda.h>
 
 namespace kg::gpu {
 

@@ -3,7 +3,7 @@
 #pragma once
 #include <cstdint>
 
-#include "cuda/cuda_device.h"
+#include <kernelgate/cuda.h>
 
 #ifndef __CUDACC__
 #include "cuda/emulator/simt.h"

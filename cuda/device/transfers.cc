@@ -1,4 +1,4 @@
-#include "cuda/device/transfers.h"
+#include "transfers.h"
 
 #include <cstring>
 #include <utility>

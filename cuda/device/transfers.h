@@ -3,7 +3,7 @@
 #pragma once
 #include <vector>
 
-#include "cuda/device/owned.h"
+#include "owned.h"
 
 namespace kg::gpu {
 

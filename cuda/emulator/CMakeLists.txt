@@ -16,7 +16,8 @@ add_unit_tests(emulated_kernels_test LIBRARIES emulated_variants kernelgate_benc
   SOURCES device_test.cc kernels_test.cc)
 
 add_library(emulated_nvml SHARED nvml.cc)
-set_target_properties(emulated_nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1)
+set_target_properties(emulated_nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1
+  CXX_VISIBILITY_PRESET default)
 kernelgate_add_suite(emulated_suite NO_TESTS)
 target_link_libraries(emulated_suite PRIVATE emulated_variants)
 kernelgate_add_suite(emulated_faults SOURCES ../faulty_kernels.cu NO_TESTS)

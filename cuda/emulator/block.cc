@@ -7,7 +7,7 @@
 #include <deque>
 #include <span>
 
-#include "kernels/device.h"
+#include <kernelgate/device.h>
 
 namespace kg::emulator {
 namespace {
@@ -44,8 +44,8 @@ struct Machine {
 };
 
 Machine& machine() {
-  static Machine one;
-  return one;
+  static Machine only;
+  return only;
 }
 
 void stop(State state) {

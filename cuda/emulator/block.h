@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <functional>
 
-#include "kernels/format.h"
+#include <kernelgate/format.h>
 
 inline uint3 threadIdx, blockIdx, blockDim;
 

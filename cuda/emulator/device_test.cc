@@ -3,11 +3,12 @@
 
 #include <numeric>
 
-#include "bench/timing.h"
-#include "cuda/cuda_device.h"
+#include <kernelgate/cuda.h>
+
+#include "base/statistics.h"
+#include "bench/measure/timing.h"
 #include "cuda/emulator/tally.h"
-#include "kernels/forwarding_device.h"
-#include "results/statistics.h"
+#include "kernels/core/forwarding_device.h"
 
 namespace kg {
 namespace {
@@ -58,7 +59,7 @@ TEST(CudaDevice, ABlockerThatGivesUpIsAnError) {
 TEST(CudaDevice, TheSamplesOfACaseShareAGraph) {
   const AnyVariant& variant = find_variant("relu", "f16_cuda");
   const auto problem = parse_problem(*variant.op, "64");
-  const Trial trial = timing_trial(variant, *problem, 0);
+  const TestVector trial = timing_vector(variant, *problem, 0);
   TimedCase timed(*problem, {&variant}, trial, {});
   const Index graphs = tally().graphs;
   EXPECT_GT(timed.sample().size(), 2);
@@ -81,7 +82,7 @@ TEST(CudaDevice, TheClocksOwnCostStaysOutOfASmallKernelsTime) {
     return device;
   };
   const auto problem = parse_problem(*variant.op, "64");
-  const Trial trial = timing_trial(variant, *problem, 0);
+  const TestVector trial = timing_vector(variant, *problem, 0);
   EXPECT_NEAR(median(TimedCase(*problem, {&variant}, trial, {}).sample()), 2000, 20);
 }
 

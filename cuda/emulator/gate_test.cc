@@ -1,5 +1,5 @@
 // The command on faulty CUDA kernels, through the CUDA device on the emulator.
-#include "cli/command_fixture.h"
+#include "cli/tests/command_fixture.h"
 
 namespace kg {
 namespace {
@@ -47,9 +47,9 @@ TEST_F(Gpu, EachFaultCostsOneRecord) {
     EXPECT_THAT(all.at(variant).reason, HasSubstr(reason)) << variant;
   }
   EXPECT_EQ(all.at("misaligned").status, Status::crashed);
-  EXPECT_THAT(all.at("tf32").hint, HasSubstr("operands = kg::tf32"));
+  EXPECT_THAT(all.at("tf32").accuracy.hint, HasSubstr("operands = kg::tf32"));
   for (const char* variant : {"misaligned", "over_read", "refused_launch"})
-    EXPECT_EQ(all.at(variant).hint, "") << variant;
+    EXPECT_EQ(all.at(variant).accuracy.hint, "") << variant;
 }
 
 TEST_F(Gpu, AnOrdinaryKernelNeedsOneDeclarationWhichItsFailureSuggests) {
@@ -59,21 +59,22 @@ TEST_F(Gpu, AnOrdinaryKernelNeedsOneDeclarationWhichItsFailureSuggests) {
   for (const std::string habit :
        {"side_stream", "default_stream", "waits", "exits_on_error", "allocates"}) {
     EXPECT_TRUE(all.at(habit).is_failure()) << habit;
-    EXPECT_THAT(all.at(habit).hint, HasSubstr(".needs = {.synchronous = true}")) << habit;
+    EXPECT_THAT(all.at(habit).accuracy.hint, HasSubstr(".needs = {.synchronous = true}")) << habit;
     const Record& declared = all.at("declared_" + habit);
     EXPECT_EQ(declared.status, Status::ok) << declared.reason;
-    EXPECT_TRUE(declared.time_ns) << habit;
+    EXPECT_TRUE(declared.timing.time_ns) << habit;
   }
   for (const char* command : {"run --cold", "compare"}) {
     ASSERT_THAT(on_gpu(command + std::string(" --out run.json --variant declared --shape 2x8:8x4")),
                 exits(0));
-    for (const Record& record : stored("run.json").records) EXPECT_TRUE(record.time_ns);
+    for (const Record& record : stored("run.json").records) EXPECT_TRUE(record.timing.time_ns);
   }
 }
 
 TEST_F(Gpu, ASweepEndsOnceItHasCostAFewContexts) {
   ASSERT_THAT(on_gpu("run --json --variant misaligned --workload edges"), exits(1));
-  EXPECT_THAT(records().at("misaligned").failures.size(), AllOf(testing::Ge(4), testing::Lt(8)));
+  EXPECT_THAT(records().at("misaligned").accuracy.failures.size(),
+              AllOf(testing::Ge(4), testing::Lt(8)));
 }
 
 TEST_F(Gpu, AnExclusiveGpuGetsOneWorker) {
@@ -103,8 +104,8 @@ TEST_F(Gpu, WarmColdAndPairedTimesComeWithTheClocks) {
         on_gpu(command + std::string(" --json --out run.json --variant none --shape 2x8:8x4")),
         exits(0));
     const kg::Run run = read_run(folder.path() / "run.json");
-    EXPECT_TRUE(run.records.at(0).time_ns);
-    EXPECT_EQ(run.records.at(0).clocks, (Clocks{1000, 2000, {"power cap"}}));
+    EXPECT_TRUE(run.records.at(0).timing.time_ns);
+    EXPECT_EQ(run.records.at(0).timing.clocks, (Clocks{1000, 2000, {"power cap"}}));
     EXPECT_THAT(run.notes, testing::Contains(HasSubstr("throttled while 1 case(s)")));
   }
 }
@@ -113,7 +114,8 @@ TEST_F(Gpu, AWorkerServesManyRounds) {
   write_counted_suite("suite");
   ASSERT_THAT(on_gpu("compare --out run.json --suite suite --variant none --shape 2x8:8x4"),
               exits(0));
-  const Index rounds = std::ssize(read_run(folder.path() / "run.json").records.at(0).samples_ns);
+  const Index rounds =
+      std::ssize(read_run(folder.path() / "run.json").records.at(0).timing.samples_ns);
   EXPECT_GE(rounds, 5);
   // Planning and checking start it too.
   EXPECT_EQ(std::ssize(contents("starts")), 2 + divide_up(rounds, 16));
@@ -126,7 +128,8 @@ TEST_F(Gpu, EachPairThatConfirmsASlowdownHasProcessesOfItsOwn) {
   on_gpu(
       "gate --out run.json --allow-new-variants --suite head --against-suite base --variant paced "
       "--shape 1x1:1x1");
-  const TimeChange change = stored("run.json").records.at(0).paired.value_or(Paired()).change;
+  const TimeChange change =
+      stored("run.json").records.at(0).timing.paired.value_or(Paired()).change;
   EXPECT_GT(change.pairs, 0);
   if (change.timing == Timing::slower) {
     EXPECT_GT(std::ssize(contents("starts")), change.pairs);
@@ -136,7 +139,7 @@ TEST_F(Gpu, EachPairThatConfirmsASlowdownHasProcessesOfItsOwn) {
 TEST_F(Gpu, SanitizingNamesTheToolAndTheShape) {
   // The suite dies of the bad access, so the tool's exit code is the suite's.
   ASSERT_THAT(sanitized("--variant none --workload edges", "overrun"), exits(1));
-  const Failure failure = records().at("none").failures.at(0);
+  const Failure failure = records().at("none").accuracy.failures.at(0);
   EXPECT_EQ(failure.message, "memcheck: Invalid __global__ read of size 4 bytes at row_product");
   EXPECT_EQ(failure.problem, "4x257:257x11");
   EXPECT_THAT(failure.replay, HasSubstr("run --sanitize"));

@@ -1,11 +1,12 @@
 // Our CUDA kernels and the CUDA device, compiled for the emulator.
 #include <gmock/gmock.h>
 
-#include "accuracy/checker.h"
-#include "cuda/cuda_device.h"
+#include <kernelgate/cuda.h>
+#include <kernelgate/reference_device.h>
+
+#include "accuracy/check/checker.h"
 #include "cuda/own/tiling.h"
-#include "kernels/dot/reference_device.h"
-#include "kernels/forwarding_device.h"
+#include "kernels/core/forwarding_device.h"
 
 namespace kg {
 namespace {
@@ -122,7 +123,7 @@ class CountingDevice final : public ForwardingDevice {
 TEST(EmulatedReference, LargeOnesRunOnTheGpuAndAgreeWithTheCpu) {
   const auto trial_of = [](const char* text) {
     const auto problem = parse_problem(MatMul::op(), text);
-    return make_trial(MatMul::op(), *problem, {}, {"normal"}, 0, 0).expected;
+    return make_test_vector(MatMul::op(), *problem, {}, {"normal"}, 0, 0).expected.front();
   };
   const char* large = "701x650:650x603,bias";
   const Expectation on_cpu = trial_of(large);

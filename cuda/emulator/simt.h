@@ -5,7 +5,8 @@
 #include <cstring>
 #include <functional>
 
-#include "cuda/cuda_device.h"
+#include <kernelgate/cuda.h>
+
 #include "cuda/emulator/block.h"
 
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): CUDA's own names.

@@ -7,12 +7,13 @@
 #include <cstring>
 #include <map>
 
-#include "accuracy/layout.h"
-#include "cuda/cuda_device.h"
+#include <kernelgate/cuda.h>
+#include <kernelgate/hash.h>
+#include <kernelgate/reference_device.h>
+
+#include "accuracy/harness/layout.h"
 #include "cuda/emulator/tally.h"
-#include "kernels/dot/reference_device.h"
-#include "kernels/forwarding_device.h"
-#include "kernels/hash.h"
+#include "kernels/core/forwarding_device.h"
 
 namespace kg::emulator {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 #include <atomic>
 
-#include "kernels/format.h"
+#include <kernelgate/format.h>
 
 namespace kg::emulator {
 

@@ -4,9 +4,10 @@
 #include <cmath>
 #include <numbers>
 
+#include <kernelgate/ops/attention.h>
+
 #include "cuda/own/formats.h"
 #include "cuda/own/pieces.h"
-#include "kernels/ops/attention.h"
 
 namespace kg::gpu {
 namespace {

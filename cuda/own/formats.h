@@ -1,6 +1,6 @@
 #pragma once
-#include "cuda/cuda_device.h"
-#include "kernels/variant.h"
+#include <kernelgate/cuda.h>
+#include <kernelgate/variant.h>
 
 namespace kg::gpu {
 

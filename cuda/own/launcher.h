@@ -1,7 +1,7 @@
 #pragma once
 #include <functional>
 
-#include "cuda/cuda_device.h"
+#include <kernelgate/cuda.h>
 
 namespace kg::gpu {
 

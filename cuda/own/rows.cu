@@ -2,9 +2,10 @@
 // read once. What a longer row has beyond that is read again in each pass.
 #include <bit>
 
+#include <kernelgate/ops/row_ops.h>
+
 #include "cuda/own/formats.h"
 #include "cuda/own/pieces.h"
-#include "kernels/ops/row_ops.h"
 
 namespace kg::gpu {
 namespace {

@@ -4,6 +4,8 @@
 #include <map>
 #include <set>
 
+#include "kernels/dot/lowering.h"
+
 namespace kg::gpu {
 namespace {
 
@@ -223,9 +225,7 @@ Index weight_count(const MatMulShape& s) {
   return product(s.b_batch) * s.b_step() - s.ldb + (s.transpose_b ? s.k : s.n);
 }
 
-Index weight_count(const ConvShape& s) {
-  return s.out_channels * s.taps() * (s.in_channels / s.groups);
-}
+Index weight_count(const ConvShape& s) { return s.weight_count(); }
 
 Stencil plan_stencil(const MatMulShape& s, const std::vector<std::uint16_t>& weights) {
   const Index chunks = divide_up(s.k, kChunk);

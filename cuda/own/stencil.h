@@ -8,8 +8,8 @@
 #include <optional>
 #include <vector>
 
-#include "kernels/ops/conv.h"
-#include "kernels/ops/matmul.h"
+#include <kernelgate/ops/conv.h>
+#include <kernelgate/ops/matmul.h>
 
 namespace kg::gpu {
 

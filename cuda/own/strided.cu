@@ -2,10 +2,11 @@
 // fused loops. A permutation that moves the innermost axis far goes through shared memory.
 #include <algorithm>
 
+#include <kernelgate/ops/elementwise.h>
+#include <kernelgate/ops/movement.h>
+
 #include "cuda/own/formats.h"
 #include "cuda/own/pieces.h"
-#include "kernels/ops/elementwise.h"
-#include "kernels/ops/movement.h"
 
 namespace kg::gpu {
 namespace {

@@ -1,7 +1,8 @@
 // Activations. A thread has two pieces in flight, which with a full grid keeps memory busy.
+#include <kernelgate/ops/elementwise.h>
+
 #include "cuda/own/formats.h"
 #include "cuda/own/pieces.h"
-#include "kernels/ops/elementwise.h"
 
 namespace kg::gpu {
 namespace {

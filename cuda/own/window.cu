@@ -5,6 +5,7 @@
 #include "cuda/own/pieces.h"
 #include "cuda/own/window.h"
 #include "cuda/staging.h"
+#include "kernels/dot/lowering.h"
 
 namespace kg::gpu {
 namespace {

@@ -1,7 +1,8 @@
 // Ops that treat each channel alone, and so have no use for tensor cores.
 #pragma once
+#include <kernelgate/ops/pool.h>
+
 #include "cuda/own/launcher.h"
-#include "kernels/ops/pool.h"
 
 namespace kg::gpu {
 

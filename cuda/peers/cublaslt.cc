@@ -1,15 +1,17 @@
 // cuBLASLt as the matmul peer, with the fastest algorithm that its heuristic offers.
 // It is column-major, so it is asked for C' = B' A', which is the same memory.
 #include <cublasLt.h>
+
 #include <dlfcn.h>
 #include <fmt/format.h>
 
 #include <memory>
 
-#include "cuda/cuda_device.h"
+#include <kernelgate/cuda.h>
+#include <kernelgate/ops/matmul.h>
+
 #include "cuda/peers/declarations.h"
 #include "cuda/staging.h"
-#include "kernels/ops/matmul.h"
 
 namespace kg {
 namespace {
@@ -25,13 +27,13 @@ void* shared_object() {
   return library;
 }
 
-std::string absence(std::string_view target) {
-  std::string no_gpu = cuda_absence(target);
+std::string unavailable_reason(std::string_view target) {
+  std::string no_gpu = why_cuda_is_unavailable(target);
   if (!no_gpu.empty()) return no_gpu;
   return shared_object() != nullptr ? "" : library_name() + " is not installed";
 }
 
-constexpr Target kWithCublasLt{cuda.name, absence, cuda_device};
+constexpr Target kWithCublasLt{cuda.name, unavailable_reason, cuda_device};
 
 template <class Function>
 Function* loaded(const char* name) {
@@ -152,7 +154,7 @@ const char* refusal(const MatMulShape& shape, const Mode& mode) {
       return "cuBLASLt broadcasts a whole operand or none of it";
   }
   if (batches > 65535) return "cuBLASLt takes at most 65,535 batches";
-  if (!absence(cuda.name).empty()) return nullptr;
+  if (!unavailable_reason(cuda.name).empty()) return nullptr;
   // The heuristic goes by the alignment of the bias, and does not read it.
   alignas(kAsItsHeuristicAssumes.alignment) static const char kAnyBias = 0;
   return Call(shape, mode, shape.epilogue.bias ? &kAnyBias : nullptr).algorithms().empty()

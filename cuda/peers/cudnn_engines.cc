@@ -23,7 +23,7 @@ std::shared_ptr<Offers> offers_for(const Wanted& wanted) {
 }  // namespace
 
 const char* lacks_engine(const Wanted& wanted) {
-  return !cuda_absence(cuda.name).empty() || offers_for(wanted)->plan(0) != nullptr
+  return !why_cuda_is_unavailable(cuda.name).empty() || offers_for(wanted)->plan(0) != nullptr
              ? nullptr
              : "cuDNN has no engine for it that computes as declared";
 }

@@ -2,7 +2,7 @@
 #pragma once
 #include <vector>
 
-#include "kernels/ops/conv.h"
+#include <kernelgate/ops/conv.h>
 
 namespace kg {
 

@@ -2,12 +2,13 @@
 #include <algorithm>
 #include <memory>
 
+#include <kernelgate/ops/elementwise.h>
+#include <kernelgate/ops/movement.h>
+#include <kernelgate/ops/pool.h>
+#include <kernelgate/ops/row_ops.h>
+
 #include "cuda/peers/cudnn_variant.h"
 #include "cuda/peers/declarations.h"
-#include "kernels/ops/elementwise.h"
-#include "kernels/ops/movement.h"
-#include "kernels/ops/pool.h"
-#include "kernels/ops/row_ops.h"
 
 namespace kg::cudnn {
 namespace {

@@ -40,9 +40,9 @@ void add_convolution(Arithmetic arithmetic) {
              const ConvShape& s = constants.shape;
              const T* weights = constants.w;
              if (s.transposed) {
-               const Index count = s.out_channels * s.taps() * (s.in_channels / s.groups);
-               weights = gpu::upload(context,
-                                     backward_filter(s, gpu::download<T>(context, weights, count)));
+               weights = gpu::upload(
+                   context,
+                   backward_filter(s, gpu::download<T>(context, weights, s.weight_count())));
              }
              const float scale =
                  kIsInteger ? gpu::download<float>(context, constants.multiplier, 1)[0] : 1;

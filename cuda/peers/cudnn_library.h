@@ -3,7 +3,7 @@
 
 #include <stdexcept>
 
-#include "cuda/cuda_device.h"
+#include <kernelgate/cuda.h>
 
 namespace kg::cudnn {
 

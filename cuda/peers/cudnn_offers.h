@@ -2,8 +2,9 @@
 #pragma once
 #include <optional>
 
+#include <kernelgate/ops/conv.h>
+
 #include "cuda/peers/cudnn_node.h"
-#include "kernels/ops/conv.h"
 
 namespace kg::cudnn {
 

@@ -1,11 +1,12 @@
 // Our problems as operations of cuDNN's graph interface, which needs no GPU to check them. Tensors
 // are numbered from 1, in the order that each comment gives.
 #pragma once
+#include <kernelgate/ops/attention.h>
+#include <kernelgate/ops/conv.h>
+#include <kernelgate/ops/elementwise.h>
+#include <kernelgate/ops/row_ops.h>
+
 #include "cuda/peers/cudnn_node.h"
-#include "kernels/ops/attention.h"
-#include "kernels/ops/conv.h"
-#include "kernels/ops/elementwise.h"
-#include "kernels/ops/row_ops.h"
 
 namespace kg::cudnn {
 

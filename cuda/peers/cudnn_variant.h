@@ -1,6 +1,7 @@
 #pragma once
+#include <kernelgate/variant.h>
+
 #include "cuda/peers/cudnn_library.h"
-#include "kernels/variant.h"
 
 namespace kg::cudnn {
 

@@ -1,7 +1,7 @@
 // How NVIDIA's libraries compute, where it is not the strict reading. None has been confirmed on a
 // GPU. Tests show on a CPU kernel with that arithmetic that each is needed, and enough.
 #pragma once
-#include "kernels/arithmetic.h"
+#include <kernelgate/arithmetic.h>
 
 namespace kg::peers {
 

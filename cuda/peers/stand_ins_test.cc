@@ -5,11 +5,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include <kernelgate/ops/elementwise.h>
+#include <kernelgate/ops/pool.h>
+#include <kernelgate/ops/row_ops.h>
+
 #include "accuracy/zoo/zoo.h"
 #include "cuda/peers/declarations.h"
-#include "kernels/ops/elementwise.h"
-#include "kernels/ops/pool.h"
-#include "kernels/ops/row_ops.h"
 
 namespace kg::peers {
 namespace {

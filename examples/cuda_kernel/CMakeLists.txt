@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 set(CMAKE_CUDA_ARCHITECTURES "80-real;90" CACHE STRING "")
 project(cuda_kernel LANGUAGES CXX CUDA)
 

@@ -1,5 +1,6 @@
-#include "cuda/cuda_device.h"
-#include "kernels/ops/matmul.h"
+#include <kernelgate/cuda.h>
+#include <kernelgate/kernelgate.h>
+
 #include "matmul.h"
 
 // The pointers are device memory, and all work goes on the context's stream.

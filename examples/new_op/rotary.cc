@@ -2,7 +2,7 @@
 // angle that depends on the token and the pair.
 #include <cmath>
 
-#include "kernels/custom_op.h"
+#include <kernelgate/kernelgate.h>
 
 namespace {
 

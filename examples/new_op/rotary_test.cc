@@ -1,6 +1,6 @@
 #include <numbers>
 
-#include "accuracy/kernel_case.h"
+#include <kernelgate/testing.h>
 
 TEST(Rotary, AQuarterTurnSwapsEachPair) {
   EXPECT_TRUE(kg::KernelCase("rotary", "1x2x1")

@@ -2,10 +2,9 @@
 #include <cstdint>
 #include <vector>
 
+#include <kernelgate/kernelgate.h>
+
 #include "kernels.h"
-#include "kernels/ops/conv.h"
-#include "kernels/ops/matmul.h"
-#include "kernels/ops/row_ops.h"
 
 namespace {
 

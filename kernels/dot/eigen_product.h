@@ -1,6 +1,6 @@
 // Eigen's matrix product on row-major operands: c[m,n] = a[m,k] * b[k,n].
 #pragma once
-#include "kernels/format.h"
+#include <kernelgate/format.h>
 
 namespace kg {
 

@@ -1,8 +1,8 @@
-#include "kernels/dot/epilogue.h"
+#include <kernelgate/ops/epilogue.h>
 
 #include <fmt/format.h>
 
-#include "kernels/error.h"
+#include <kernelgate/error.h>
 
 namespace kg {
 

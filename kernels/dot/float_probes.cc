@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "kernels/dot/probes.h"
+#include "kernels/probes/names.h"
 
 namespace kg {
 namespace {
@@ -48,9 +49,9 @@ Inputs draw_units(const DrawRequest& request) {
 }
 
 Inputs draw_reals(const DrawRequest& request) {
-  const bool positive = request.probe == "positive";
-  const bool tiny = request.probe == "tiny";
-  const bool sparse = tiny || request.probe == "sparse";
+  const bool positive = request.probe == kPositiveProbe;
+  const bool tiny = request.probe == kTinyProbe;
+  const bool sparse = tiny || request.probe == kSparseProbe;
   const double dense = normaliser(request.geometry.typical_depth());
   Scales scales{positive ? dense : 1, sparse ? 0.5 : dense};
   if (tiny) scales = tiny_scales(request.numerics);
@@ -68,7 +69,7 @@ Inputs draw_reals(const DrawRequest& request) {
   inputs.tensors.push_back(draw(kInput, scales.input));
   inputs.tensors.push_back(draw(kWeights, scales.weights));
   inputs.tensors.push_back(draw(kBias, tiny ? scales.input * scales.weights : 0.5));
-  if (request.probe == "non_finite") plant_non_finite(request, inputs.tensors[kInput]);
+  if (request.probe == kNonFiniteProbe) plant_non_finite(request, inputs.tensors[kInput]);
   return inputs;
 }
 
@@ -79,21 +80,21 @@ std::vector<Probe> float_probes(const DotGeometry& geometry, const Numerics& num
   const bool sampled = geometry.output.size() > kMostFullyCheckedOutputs;
 
   std::vector<Probe> probes;
-  if (dense_is_bounded) probes.push_back({"normal", true});
-  if (dense_is_bounded && !sampled) probes.push_back({"positive", true});
-  probes.push_back({"sparse", true});
+  if (dense_is_bounded) probes.push_back({kNormalProbe, true});
+  if (dense_is_bounded && !sampled) probes.push_back({kPositiveProbe, true});
+  probes.push_back({kSparseProbe, true});
   if (dense_is_bounded || is_exact({kUnitsProbe}, geometry, numerics)) {
     probes.push_back({kUnitsProbe});
   }
   if (sampled) return probes;
-  if (keeps_subnormals(numerics)) probes.push_back({"tiny"});
+  if (keeps_subnormals(numerics)) probes.push_back({kTinyProbe});
   if (dense_is_bounded && !numerics.arithmetic.non_finite_spreads) {
     const Index sites =
         geometry.input.size() / geometry.input_channels / non_finite_spacing(geometry);
     // With few sites it takes several draws to try each place, which large weights make dear.
     const Index most = geometry.weights.size() > (Index{1} << 20) ? 2 : 5;
     probes.push_back(
-        {"non_finite", false, static_cast<int>(std::clamp<Index>(5 - sites / 2, 1, most))});
+        {kNonFiniteProbe, false, static_cast<int>(std::clamp<Index>(5 - sites / 2, 1, most))});
   }
   return probes;
 }
@@ -109,7 +110,8 @@ bool is_exact(const Probe& probe, const DotGeometry& geometry, const Numerics& n
   if (probe.name == kTiesProbe) return true;
   if (probe.name != kUnitsProbe) return false;
   if (numerics.quantized()) return true;
-  if (arithmetic.winograd != 0) return false;
+  // Neither keeps weights of 1 as they are.
+  if (arithmetic.winograd != 0 || numerics.weight_blocks != nullptr) return false;
   const double roundoff =
       std::max(unit_roundoff(arithmetic.accumulator), unit_roundoff(arithmetic.intermediates));
   return static_cast<double>(geometry.longest + kLargestUnitBias) * roundoff <= 1;

@@ -2,6 +2,7 @@
 
 #include "kernels/dot/probes.h"
 #include "kernels/dot/quantize.h"
+#include "kernels/probes/names.h"
 
 namespace kg {
 namespace {
@@ -53,7 +54,7 @@ class IntegerDraw {
 
  private:
   bool is(std::string_view probe) const { return request_.probe == probe; }
-  bool is_extreme() const { return is("extreme_high") || is("extreme_low"); }
+  bool is_extreme() const { return is(kExtremeHighProbe) || is(kExtremeLowProbe); }
   bool requantizes() const { return request_.numerics.output != s32; }
 
   void choose_zero_points() {
@@ -62,15 +63,15 @@ class IntegerDraw {
     q.input_zero = off_centre(input_, random, 0);
     q.output_zero = off_centre(output_, random, 1);
     q.weight_zero = static_cast<int>(weights_.middle());
-    if (request_.numerics.weight_zero_point && !is("per_tensor") && weights_.highest > 3) {
+    if (request_.numerics.weight_zero_point && !is(kPerTensorProbe) && weights_.highest > 3) {
       q.weight_zero = off_centre(weights_, random, 2);
     }
     // Libraries take another path when the zero point is 0.
-    if (is("per_tensor")) q.input_zero = 0;
-    if (is("extreme_high")) q.input_zero = static_cast<int>(input_.lowest);
-    if (is("extreme_high")) q.output_zero = static_cast<int>(output_.lowest);
-    if (is("extreme_low")) q.input_zero = static_cast<int>(input_.highest);
-    if (is("extreme_low")) q.output_zero = static_cast<int>(output_.highest);
+    if (is(kPerTensorProbe)) q.input_zero = 0;
+    if (is(kExtremeHighProbe)) q.input_zero = static_cast<int>(input_.lowest);
+    if (is(kExtremeHighProbe)) q.output_zero = static_cast<int>(output_.lowest);
+    if (is(kExtremeLowProbe)) q.input_zero = static_cast<int>(input_.highest);
+    if (is(kExtremeLowProbe)) q.output_zero = static_cast<int>(output_.highest);
     // Even, so that rounding to even agrees before and after it is added.
     if (is(kTiesProbe)) q.output_zero &= ~1;
     if (request_.numerics.arithmetic.symmetric) {
@@ -109,7 +110,7 @@ class IntegerDraw {
       };
     };
     inputs_.tensors[kInput] =
-        request_.tensor(kInput, values(input_, is("extreme_low") ? 0.25 : 0.75));
+        request_.tensor(kInput, values(input_, is(kExtremeLowProbe) ? 0.25 : 0.75));
     inputs_.tensors[kWeights] = request_.tensor(kWeights, values(weights_, lean));
 
     const auto [x, xx] = moments(inputs_.tensors[kInput], inputs_.quantization.input_zero);
@@ -121,8 +122,8 @@ class IntegerDraw {
     });
     // Most outputs land inside the range and some saturate, unless all are meant to.
     const double steps = is_extreme() ? 128 : 48;
-    const double multiplier = is("saturating") ? 0.6 : std::min(0.6, steps / typical);
-    set_multipliers(!is("per_tensor"), [&](const Random& random, Index channel) {
+    const double multiplier = is(kSaturatingProbe) ? 0.6 : std::min(0.6, steps / typical);
+    set_multipliers(!is(kPerTensorProbe), [&](const Random& random, Index channel) {
       return multiplier * (0.5 + random.uniform(channel));
     });
   }
@@ -150,10 +151,13 @@ class IntegerDraw {
 }  // namespace
 
 std::vector<Probe> integer_probes(const Numerics& numerics) {
-  std::vector<Probe> probes{
-      {"normal", true}, {"per_tensor", true}, {kUnitsProbe}, {"extreme_high"}, {"extreme_low"}};
+  std::vector<Probe> probes{{kNormalProbe, true},
+                            {kPerTensorProbe, true},
+                            {kUnitsProbe},
+                            {kExtremeHighProbe},
+                            {kExtremeLowProbe}};
   if (numerics.output == s32) return probes;
-  probes.push_back({"saturating"});
+  probes.push_back({kSaturatingProbe});
   if (numerics.arithmetic.rounding != Rounding::nearest) probes.push_back({kTiesProbe});
   return probes;
 }

@@ -34,7 +34,9 @@ Allowed DotLimit::real(DotSums sums, Index channel) const {
 }
 
 Allowed DotLimit::integer(double dot, Index channel) const {
-  constexpr double kFewRoundings = 4 * unit_roundoff(f32);
+  constexpr double kFewRoundings =
+      4 * unit_roundoff(f32);             // To convert, add the bias, scale and add the zero point.
+  constexpr double kExactInF32 = 0x1p24;  // Every whole number below it is.
   const Arithmetic& arithmetic = numerics_.arithmetic;
   const double bias = bias_.empty() ? 0 : bias_[channel];
   const double multiplier = multipliers_.empty() ? 1 : multipliers_[channel];
@@ -45,7 +47,7 @@ Allowed DotLimit::integer(double dot, Index channel) const {
   const double size = (std::abs(dot) + std::abs(bias)) * multiplier + std::abs(q_.output_zero);
   double slack = kFewRoundings * size;
   if (numerics_.output == s32) {
-    if (!arithmetic.f32_epilogue || size < 0x1p24) slack = 0;
+    if (!arithmetic.f32_epilogue || size < kExactInF32) slack = 0;
   } else if (arithmetic.rounding == Rounding::nearest) {
     slack += binade(multiplier);  // Fixed-point requantization rounds twice.
   }

@@ -1,6 +1,6 @@
 // The value that a dot product should have, and the error that a correct kernel may add to it.
 #pragma once
-#include "kernels/dot/epilogue.h"
+#include <kernelgate/ops/epilogue.h>
 
 namespace kg {
 

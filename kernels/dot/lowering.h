@@ -6,7 +6,8 @@
 #include <cstddef>
 #include <vector>
 
-#include "kernels/format.h"
+#include <kernelgate/ops/conv.h>
+#include <kernelgate/ops/matmul.h>
 
 namespace kg {
 
@@ -70,5 +71,22 @@ struct Lowering {
     return tap.weights + channel * column_step + r * depth_step;
   }
 };
+
+Lowering lower(const MatMulShape& shape);
+
+// Outputs along one axis that use the same taps. Output j is at `first + j * out_step`, and reads
+// the inputs at `tap.input + j * in_step`.
+struct Phase {
+  Index first, count, in_step, out_step;
+  std::vector<Product::Tap> taps;
+};
+
+// One for a convolution; for a deconvolution, one for each place within its stride.
+std::vector<Phase> phases_of(const Axis& axis, bool transposed);
+
+// A deconvolution becomes one dense convolution per phase of its stride.
+Lowering lower(const ConvShape& shape);
+// The part of that which pads the input.
+InputBox input_box(const ConvShape& shape);
 
 }  // namespace kg

@@ -2,8 +2,8 @@
 // Each calls term(output, input, weight) with the dense positions of every product, and gives the
 // terms of one output in order.
 #pragma once
-#include "kernels/ops/conv.h"
-#include "kernels/ops/matmul.h"
+#include <kernelgate/ops/conv.h>
+#include <kernelgate/ops/matmul.h>
 
 namespace kg {
 

@@ -1,15 +1,11 @@
 // The inputs on which dot products are checked. Weights are never zero in float probes, so an
 // output has as many non-zero terms as it reads non-zero inputs.
 #pragma once
+#include <kernelgate/draw.h>
+
 #include "kernels/dot/problem.h"
-#include "kernels/draw.h"
 
 namespace kg {
-
-// Small whole numbers, whose result is exact in any order of summation.
-inline constexpr const char* kUnitsProbe = "units";
-// Results halfway between two integers, for a declared rounding rule.
-inline constexpr const char* kTiesProbe = "ties";
 
 struct DrawRequest : Draw {
   const DotGeometry& geometry;

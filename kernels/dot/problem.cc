@@ -1,9 +1,9 @@
 #include "kernels/dot/problem.h"
 
+#include "kernels/core/user_inputs.h"
 #include "kernels/dot/probes.h"
 #include "kernels/dot/quantize.h"
 #include "kernels/dot/reference.h"
-#include "kernels/given.h"
 
 namespace kg {
 
@@ -27,8 +27,9 @@ Signature DotProblem::signature(const Numerics& numerics) const {
   signature.inputs[kInput].format = numerics.input;
   signature.inputs[kWeights].format = numerics.weights;
   signature.inputs[kWeights].role = Operand::Role::constant;
+  signature.inputs[kWeights].blocks = numerics.weight_blocks;
   signature.output.format = numerics.output;
-  return signature;
+  return with_operand_types(signature, numerics);
 }
 
 std::vector<Probe> DotProblem::probes(const Numerics& numerics) const {
@@ -45,8 +46,7 @@ Expectation DotProblem::reference(const Probe& probe, const Inputs& inputs,
                                   const Numerics& numerics) const {
   Expectation expected = dot_reference(dense_lowering(), geometry_, inputs, numerics,
                                        is_exact(probe, geometry_, numerics));
-  if (probe.name == kGivenProbe && !numerics.quantized())
-    allow_worst_case(inputs, numerics, expected);
+  if (probe.worst_case && !numerics.quantized()) allow_worst_case(inputs, numerics, expected);
   return expected;
 }
 
@@ -82,7 +82,9 @@ std::vector<double> DotProblem::evaluate(const Reals& reals) const {
 
 Inputs DotProblem::convert(const Reals& reals, const Numerics& numerics) const {
   if (!numerics.quantized()) return Problem::convert(reals, numerics);
-  return quantize(*this, reals, numerics, geometry_.channels, dense_lowering().column_step);
+  return quantize(
+      *this, numerics, reals,
+      calibrate_dot(*this, reals, numerics, geometry_.channels, dense_lowering().column_step));
 }
 
 void DotProblem::apply_scales(const std::vector<double>& weight_scales, const Numerics& numerics,

@@ -2,9 +2,10 @@
 #pragma once
 #include <utility>
 
-#include "kernels/dot/epilogue.h"
+#include <kernelgate/op.h>
+#include <kernelgate/ops/epilogue.h>
+
 #include "kernels/dot/lowering.h"
-#include "kernels/op.h"
 
 namespace kg {
 

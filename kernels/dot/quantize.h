@@ -1,6 +1,7 @@
 // Real numbers as an integer dot product takes them.
 #pragma once
-#include "kernels/calibration.h"
+#include "kernels/core/calibration.h"
+#include "kernels/core/stored_inputs.h"
 #include "kernels/dot/problem.h"
 
 namespace kg {
@@ -11,11 +12,7 @@ void set_output_range(const Epilogue& epilogue, Format output, Quantization& q);
 // As a runtime would after calibrating on these very data: the input and the output over their
 // whole ranges, and the weights symmetrically. Weight i is of output channel
 // `i / channel_step % channels`. Whole numbers that fit are kept as they are.
-Inputs quantize(const Problem& problem, const Reals& reals, const Numerics& numerics,
-                Index channels, Index channel_step);
-
-// The least scale of each channel's weights. Weight i is of channel i / channel_step % channels.
-std::vector<double> weight_steps(const std::vector<double>& weights, IntegerRange range,
-                                 Index channels, Index channel_step);
+Encodings calibrate_dot(const Problem& problem, const Reals& reals, const Numerics& numerics,
+                        Index channels, Index channel_step);
 
 }  // namespace kg

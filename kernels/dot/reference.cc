@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
+#include <kernelgate/reference_device.h>
+
 #include "kernels/dot/limit.h"
-#include "kernels/dot/reference_device.h"
 
 namespace kg {
 namespace {

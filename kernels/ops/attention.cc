@@ -1,13 +1,15 @@
-#include "kernels/ops/attention.h"
-
-#include <fmt/format.h>
+#include <kernelgate/ops/attention.h>
 
 #include <Eigen/Core>
+#include <fmt/format.h>
 
-#include "kernels/device.h"
-#include "kernels/error.h"
-#include "kernels/real_problem.h"
-#include "kernels/sweep.h"
+#include <kernelgate/device.h>
+#include <kernelgate/error.h>
+#include <kernelgate/sweep.h>
+
+#include "kernels/core/real_problem.h"
+#include "kernels/probes/names.h"
+#include "kernels/rows/limit.h"
 
 namespace kg {
 namespace {
@@ -57,12 +59,14 @@ class AttentionProblem final : public RealProblem {
   Signature signature(const Numerics& numerics) const override {
     const std::vector query{s_.batch, s_.heads, s_.queries, s_.depth};
     const std::vector key{s_.batch, s_.kv_heads, s_.keys, s_.depth};
-    return {{{"q", numerics.input, query},
-             {"k", numerics.input, key},
-             {"v", numerics.input, key},
-             {"mask", numerics.input,
-              s_.masked ? std::vector{s_.queries, s_.keys} : std::vector<Index>{}}},
-            {"y", numerics.output, query}};
+    return with_operand_types(
+        {{{"q", numerics.input, query},
+          {"k", numerics.input, key},
+          {"v", numerics.input, key},
+          {"mask", numerics.input,
+           s_.masked ? std::vector{s_.queries, s_.keys} : std::vector<Index>{}}},
+         {"y", numerics.output, query}},
+        numerics);
   }
 
   std::vector<std::string> simpler() const override {
@@ -77,7 +81,11 @@ class AttentionProblem final : public RealProblem {
  private:
   // `peaked` has scores far apart; those of `high` overflow exp, and those of `low` underflow it.
   std::vector<Probe> float_probes() const override {
-    return {{"normal", true}, {"positive", true}, {"peaked", true}, {"high"}, {"low"}};
+    return {{kNormalProbe, true},
+            {kPositiveProbe, true},
+            {kPeakedProbe, true},
+            {kHighProbe},
+            {kLowProbe}};
   }
 
   double value(const Draw& draw, std::size_t input, const Random& random, Index i) const override {
@@ -89,13 +97,14 @@ class AttentionProblem final : public RealProblem {
                              random.uniform(~i) < 0.2;
       return is_hidden ? -HUGE_VAL : x;
     }
-    if (draw.probe == "positive" && input == kValue) return std::abs(x);
-    if (draw.probe == "peaked" && input == kQuery) return 8 * x;
-    if ((draw.probe != "high" && draw.probe != "low") || input == kValue || i % s_.depth != 0)
+    if (draw.probe == kPositiveProbe && input == kValue) return std::abs(x);
+    if (draw.probe == kPeakedProbe && input == kQuery) return 8 * x;
+    if ((draw.probe != kHighProbe && draw.probe != kLowProbe) || input == kValue ||
+        i % s_.depth != 0)
       return x;
     // One channel moves all scores by about 128.
     return input == kKey ? 16
-                         : (draw.probe == "high" ? 8 : -8) *
+                         : (draw.probe == kHighProbe ? 8 : -8) *
                                std::ceil(std::sqrt(static_cast<double>(s_.depth)));
   }
 
@@ -120,21 +129,26 @@ class AttentionProblem final : public RealProblem {
       const double highest = p.row(i).maxCoeff<Eigen::PropagateNaN>();
       for (Index j = 0; j < s_.keys; ++j) {
         const bool is_hidden = p(i, j) == -HUGE_VAL;
-        errors(i, j) = is_hidden ? 0
-                                 : errors(i, j) + u * (3 + std::abs(p(i, j)) + highest - p(i, j)) +
-                                       narrowing + arithmetic.function_error / 2;
+        errors(i, j) = is_hidden
+                           ? 0
+                           : errors(i, j) +
+                                 u * (kRoundingsOfAWeight + std::abs(p(i, j)) + highest - p(i, j)) +
+                                 narrowing + function_sigma(arithmetic);
         p(i, j) = is_hidden ? 0 : std::exp(p(i, j) - highest);
       }
       if (highest != -HUGE_VAL) p.row(i) /= p.row(i).sum();
     }
     const Matrix y = times(p, v);
     const Matrix moves = (p * errors).square();
+    // A weight's error moves y by (v - y), whose square is at most twice the sum of these two.
     const Matrix of_weights =
         times(moves, v.square()) + y.square().colwise() * moves.rowwise().sum();
     const Matrix squares = times(p.square(), v.square()) + y.square();
     for (Index i = 0; i < q.rows(); ++i) {
+      constexpr double kSums = 2;  // Of the weighted values, and of the weights that divide it.
       const double of_sums =
-          2 * u * error_growth(static_cast<double>(s_.visible(first + i)), arithmetic) + narrowing;
+          kSums * u * error_growth(static_cast<double>(s_.visible(first + i)), arithmetic) +
+          narrowing;
       for (Index d = 0; d < s_.depth; ++d) {
         add_output(y(i, d), std::sqrt(2 * of_weights(i, d)) + of_sums * std::sqrt(squares(i, d)),
                    std::isfinite(y(i, d)), arithmetic, expected);

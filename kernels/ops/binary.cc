@@ -1,25 +1,18 @@
 #include <fmt/format.h>
 
-#include "kernels/error.h"
-#include "kernels/ops/elementwise.h"
-#include "kernels/real_problem.h"
-#include "kernels/sweep.h"
+#include <kernelgate/broadcast.h>
+#include <kernelgate/error.h>
+#include <kernelgate/ops/elementwise.h>
+#include <kernelgate/sweep.h>
+
+#include "kernels/core/real_problem.h"
+#include "kernels/probes/names.h"
 
 namespace kg {
 namespace {
 
 std::string text_of(const std::vector<Index>& a, const std::vector<Index>& b) {
   return sizes_text(a) + ":" + sizes_text(b);
-}
-
-// Where element `position` of the output comes from.
-Index source_of(Index position, const std::vector<Index>& output, const std::vector<Index>& input) {
-  Index source = 0;
-  for (Index dim = std::ssize(output) - 1, step = 1; dim >= 0;
-       step *= input[dim], position /= output[dim--]) {
-    if (input[dim] > 1) source += position % output[dim] * step;
-  }
-  return source;
 }
 
 class BinaryProblem final : public RealProblem {
@@ -31,8 +24,9 @@ class BinaryProblem final : public RealProblem {
   const void* shape() const override { return &shape_; }
   Features features() const override { return broadcasts.when(shape_.a != shape_.b); }
   Signature signature(const Numerics& numerics) const override {
-    return {{{"a", numerics.input, shape_.a}, {"b", numerics.weights, shape_.b}},
-            {"c", numerics.output, shape_.c}};
+    return with_operand_types({{{"a", numerics.input, shape_.a}, {"b", numerics.weights, shape_.b}},
+                               {"c", numerics.output, shape_.c}},
+                              numerics);
   }
   std::vector<std::string> simpler() const override {
     return smaller_shapes(shape_.c, [&](const std::vector<Index>& c) {
@@ -47,14 +41,14 @@ class BinaryProblem final : public RealProblem {
 
  private:
   std::vector<Probe> float_probes() const override {
-    return {{"normal", true}, {"every_magnitude"}, {"non_finite"}};
+    return {{kNormalProbe, true}, {kEveryMagnitudeProbe}, {kNonFiniteProbe}};
   }
 
   Expectation expect(const Reals& inputs, const Arithmetic& arithmetic) const override {
     Expectation expected;
     for (Index i = 0, count = product(shape_.c); i < count; ++i) {
-      const double a = inputs[0][source_of(i, shape_.c, shape_.a)];
-      const double b = inputs[1][source_of(i, shape_.c, shape_.b)];
+      const double a = inputs[0][broadcast_source(i, shape_.c, shape_.a)];
+      const double b = inputs[1][broadcast_source(i, shape_.c, shape_.b)];
       const double c = multiplies_ ? a * b : a + b;
       const double narrowed =
           narrowing_roundoff(arithmetic) * (multiplies_ ? std::abs(c) : std::abs(a) + std::abs(b));
@@ -82,12 +76,7 @@ std::unique_ptr<Problem> parse(bool multiplies, Descriptor& descriptor, Index ba
     for (auto* sizes : {&shape.a, &shape.b})
       sizes->front() = sizes->front() == old ? batch : sizes->front();
   }
-  for (std::size_t dim = 0; dim < rank; ++dim) {
-    const auto [low, high] = std::minmax(shape.a[dim], shape.b[dim]);
-    if (low != 1 && low != high)
-      throw InputError(fmt::format("sizes {} and {} do not broadcast", low, high));
-    shape.c.push_back(high);
-  }
+  shape.c = broadcast(shape.a, shape.b);
   product(shape.c);
   return std::make_unique<BinaryProblem>(multiplies, std::move(shape));
 }

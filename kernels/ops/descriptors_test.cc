@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
-#include "kernels/error.h"
-#include "kernels/ops/conv.h"
-#include "kernels/ops/matmul.h"
+#include <kernelgate/error.h>
+#include <kernelgate/ops/conv.h>
+#include <kernelgate/ops/matmul.h>
 
 namespace kg {
 namespace {

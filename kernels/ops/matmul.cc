@@ -1,28 +1,19 @@
-#include "kernels/ops/matmul.h"
+#include <kernelgate/ops/matmul.h>
 
 #include <fmt/format.h>
 
+#include <kernelgate/broadcast.h>
+#include <kernelgate/error.h>
+#include <kernelgate/sweep.h>
+
+#include "kernels/dot/lowering.h"
 #include "kernels/dot/problem.h"
-#include "kernels/error.h"
-#include "kernels/ops/conv_text.h"
-#include "kernels/sweep.h"
+#include "kernels/ops/conv/text.h"
 
 namespace kg {
 namespace {
 
 constexpr std::size_t kMostBatchDims = 10;
-
-Index broadcast_index(Index batch, const std::vector<Index>& own, const std::vector<Index>& other) {
-  Index index = 0;
-  Index step = 1;
-  for (Index dim = std::ssize(own) - 1; dim >= 0; --dim) {
-    const Index size = std::max(own[dim], other[dim]);
-    index += batch % size % own[dim] * step;
-    step *= own[dim];
-    batch /= size;
-  }
-  return index;
-}
 
 std::vector<Index> matrices(std::vector<Index> batch, Index rows, Index columns,
                             bool transposed = false) {
@@ -143,13 +134,8 @@ MatMulShape parse_operands(std::string_view body) {
     throw InputError(fmt::format("the Ks disagree: A has {} and B has {}", a.back(), b[rank]));
   }
   MatMulShape shape{.m = a[rank], .n = b.back(), .k = a.back()};
-  for (std::size_t dim = 0; dim < rank; ++dim) {
-    if (a[dim] != b[dim] && a[dim] != 1 && b[dim] != 1) {
-      throw InputError(fmt::format("batch sizes {} and {} do not broadcast", a[dim], b[dim]));
-    }
-    shape.a_batch.push_back(a[dim]);
-    shape.b_batch.push_back(b[dim]);
-  }
+  shape.a_batch.assign(a.begin(), a.end() - 2);
+  shape.b_batch.assign(b.begin(), b.end() - 2);
   const std::vector<Index> c = matrices(shape.c_batch(), shape.m, shape.n);
   if (operands.size() == 3 && parse_sizes(operands[2], "each size of C") != c)
     throw InputError(fmt::format("C must be {}, as A and B make it", sizes_text(c)));
@@ -247,14 +233,14 @@ std::vector<std::string> edges(std::uint64_t seed) {
 
 }  // namespace
 
-std::vector<Index> MatMulShape::c_batch() const {
-  std::vector<Index> sizes(a_batch.size());
-  std::ranges::transform(a_batch, b_batch, sizes.begin(), std::ranges::max);
-  return sizes;
-}
+std::vector<Index> MatMulShape::c_batch() const { return broadcast(a_batch, b_batch); }
 
-Index MatMulShape::a_matrix(Index batch) const { return broadcast_index(batch, a_batch, b_batch); }
-Index MatMulShape::b_matrix(Index batch) const { return broadcast_index(batch, b_batch, a_batch); }
+Index MatMulShape::a_matrix(Index batch) const {
+  return broadcast_source(batch, c_batch(), a_batch);
+}
+Index MatMulShape::b_matrix(Index batch) const {
+  return broadcast_source(batch, c_batch(), b_batch);
+}
 
 Lowering lower(const MatMulShape& s) {
   Lowering lowering{.box = {.images = product(s.a_batch),

@@ -1,12 +1,14 @@
-#include "kernels/ops/movement.h"
+#include <kernelgate/ops/movement.h>
 
 #include <fmt/format.h>
 
 #include <numeric>
 
-#include "kernels/error.h"
-#include "kernels/real_problem.h"
-#include "kernels/sweep.h"
+#include <kernelgate/error.h>
+#include <kernelgate/sweep.h>
+
+#include "kernels/core/real_problem.h"
+#include "kernels/probes/names.h"
 
 namespace kg {
 namespace {
@@ -14,7 +16,9 @@ namespace {
 constexpr std::size_t kMostInputs = 64;
 
 class MovementProblem : public RealProblem {
-  std::vector<Probe> float_probes() const final { return {{"normal", true}, {"every_magnitude"}}; }
+  std::vector<Probe> float_probes() const final {
+    return {{kNormalProbe, true}, {kEveryMagnitudeProbe}};
+  }
   bool keeps_quantization() const final { return true; }
 };
 

@@ -1,11 +1,13 @@
-#include "kernels/ops/pool.h"
+#include <kernelgate/ops/pool.h>
 
 #include <fmt/format.h>
 
-#include "kernels/error.h"
-#include "kernels/ops/conv_text.h"
-#include "kernels/real_problem.h"
-#include "kernels/sweep.h"
+#include <kernelgate/error.h>
+#include <kernelgate/sweep.h>
+
+#include "kernels/core/real_problem.h"
+#include "kernels/ops/conv/text.h"
+#include "kernels/probes/names.h"
 
 namespace kg {
 namespace {
@@ -67,7 +69,7 @@ class PoolProblem final : public RealProblem {
 
  private:
   std::vector<Probe> float_probes() const override {
-    return {{"normal", true}, {"negative", true}, {"non_finite"}};
+    return {{kNormalProbe, true}, {kNegativeProbe, true}, {kNonFiniteProbe}};
   }
   bool keeps_quantization() const override { return true; }
 

@@ -1,12 +1,13 @@
-#include "kernels/ops/row_ops.h"
+#include <kernelgate/ops/row_ops.h>
 
 #include <fmt/format.h>
 
-#include "kernels/error.h"
-#include "kernels/given.h"
+#include <kernelgate/error.h>
+#include <kernelgate/sweep.h>
+
+#include "kernels/core/user_inputs.h"
 #include "kernels/rows/limit.h"
 #include "kernels/rows/probes.h"
-#include "kernels/sweep.h"
 
 namespace kg {
 namespace {
@@ -41,10 +42,11 @@ class RowProblem final : public Problem {
                      present ? std::vector{shape_.columns} : std::vector<Index>{},
                      Operand::Role::constant};
     };
-    return {{{"x", numerics.input, {shape_.rows, shape_.columns}},
-             per_column("gamma", kind_ != RowKind::softmax),
-             per_column("beta", kind_ == RowKind::layer_norm)},
-            {"y", numerics.output, {shape_.rows, shape_.columns}}};
+    return with_operand_types({{{"x", numerics.input, {shape_.rows, shape_.columns}},
+                                per_column("gamma", kind_ != RowKind::softmax),
+                                per_column("beta", kind_ == RowKind::layer_norm)},
+                               {"y", numerics.output, {shape_.rows, shape_.columns}}},
+                              numerics);
   }
 
   std::vector<Probe> probes(const Numerics& numerics) const override {

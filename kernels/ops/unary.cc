@@ -2,9 +2,11 @@
 
 #include <numbers>
 
-#include "kernels/ops/elementwise.h"
-#include "kernels/real_problem.h"
-#include "kernels/sweep.h"
+#include <kernelgate/ops/elementwise.h>
+#include <kernelgate/sweep.h>
+
+#include "kernels/core/real_problem.h"
+#include "kernels/probes/names.h"
 
 namespace kg {
 namespace {
@@ -18,8 +20,20 @@ struct Curve {
 
 double logistic(double x) { return 1 / (1 + std::exp(-x)); }
 
-// Past 8 every formula gives x or 0.
-double gate_height(double x) { return std::min(std::abs(x), 8.0) / 2; }
+// A gate is x / 2 times a function that runs from 0 to 2.
+double gate_height(double x) {
+  constexpr double kSaturation = 8;  // Past it every formula gives x or 0.
+  return std::min(std::abs(x), kSaturation) / 2;
+}
+
+// The relative sigma of a value, from the roundoff `u` and the sigma of a declared approximation.
+double relative_sigma(UnaryKind kind, double u, double declared) {
+  using enum UnaryKind;
+  if (kind == relu) return 0;
+  if (kind == quantize || kind == dequantize || kind == requantize) return u / 2;  // One product.
+  constexpr double kRoundingsOfACurve = 2;  // Of its exp or erf, and of the formula around that.
+  return kRoundingsOfACurve * u + declared;
+}
 
 Curve curve_at(UnaryKind kind, double x) {
   using enum UnaryKind;
@@ -50,28 +64,30 @@ class UnaryProblem final : public RealProblem {
 
  private:
   std::vector<Probe> float_probes() const override {
-    return {{"normal", true}, {"wide", true}, {"every_magnitude"}, {"non_finite"}};
+    return {{kNormalProbe, true}, {kWideProbe, true}, {kEveryMagnitudeProbe}, {kNonFiniteProbe}};
   }
 
   double value(const Draw& draw, std::size_t input, const Random& random, Index i) const override {
-    if (draw.probe != "wide") return RealProblem::value(draw, input, random, i);
+    if (draw.probe != kWideProbe) return RealProblem::value(draw, input, random, i);
     return random.normal(i) * std::array{0.01, 0.3, 3.0, 30.0}.at(random.between(~i, 0, 3));
   }
 
   Expectation expect(const Reals& inputs, const Arithmetic& arithmetic) const override {
     using enum UnaryKind;
     const double u = unit_roundoff(arithmetic.accumulator) + narrowing_roundoff(arithmetic);
-    const double declared = arithmetic.function_error / 2;
+    const double declared = function_sigma(arithmetic);
     const bool is_gate = kind_ == silu || kind_ == gelu || kind_ == gelu_tanh;
     // 1 + erf cancels for negative x, and everyone computes it so.
     const double of_height = declared + (kind_ == gelu || kind_ == gelu_tanh ? u : 0);
-    const double of_value = kind_ == relu ? 0 : kind_ >= quantize ? u / 2 : 2 * u + declared;
+    const double of_value = relative_sigma(kind_, u, declared);
     Expectation expected;
     for (const double x : inputs[0]) {
       const Curve curve = curve_at(kind_, x);
       const double sensitivity = std::isfinite(curve.sensitivity) ? std::abs(curve.sensitivity) : 0;
-      // A gate that underflows is still multiplied by x.
-      const double underflow = is_gate ? std::min(std::abs(x), 128.0) * 0x1p-126 : 0;
+      // A gate that underflows is still multiplied by x, until its exp is zero in fp32.
+      constexpr double kExpIsZero = 128;
+      const double underflow =
+          is_gate ? std::min(std::abs(x), kExpIsZero) * traits(f32).smallest_normal : 0;
       add_output(
           curve.value,
           of_value * std::abs(curve.value) + u * sensitivity + of_height * curve.height + underflow,

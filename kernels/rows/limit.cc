@@ -1,6 +1,7 @@
 #include "kernels/rows/limit.h"
 
 #include <Eigen/Core>
+
 #include <algorithm>
 #include <cmath>
 
@@ -8,6 +9,16 @@ namespace kg {
 namespace {
 
 using Row = Eigen::ArrayXd;
+
+// Of the reciprocal of the root, and of the product with it.
+constexpr double kRoundingsOfTheScale = 2;
+// A running mean of subnormals loses its updates, all in one direction. Each loses a quarter of the
+// smallest number on average, of which the mean keeps a half.
+constexpr double kUnderflowPerColumn = 1.0 / 8;
+// A mean that is off by d standard deviations adds d^2 / 2 to the relative error of the scale. At
+// the limit d is 5 sigmas, which makes 2.5 sigma^2 for each sigma; this allows for a mean twice as
+// far off.
+constexpr double kScaleErrorPerSquaredOffset = 10;
 
 Row to_row(std::span<const double> values) {
   return Eigen::Map<const Row>(values.data(), std::ssize(values));
@@ -72,12 +83,12 @@ void expect_softmax(std::span<const double> row, const Arithmetic& arithmetic,
   const Row r = terms / terms.sum();
 
   const double u = unit_roundoff(arithmetic.accumulator);
-  const double of_sum = u * (3 + error_growth(independent_terms(r, u), arithmetic)) +
-                        (r < u).select(r, 0).sum() +
-                        grid_error(terms, arithmetic.accumulator) / terms.sum();
+  const double of_sum =
+      u * (kRoundingsOfAWeight + error_growth(independent_terms(r, u), arithmetic)) +
+      (r < u).select(r, 0).sum() + grid_error(terms, arithmetic.accumulator) / terms.sum();
   const double narrowing = narrowing_roundoff(arithmetic);
   const double declared =
-      arithmetic.function_error / 2 + narrowing + narrowed_input_error(x, highest, arithmetic);
+      function_sigma(arithmetic) + narrowing + narrowed_input_error(x, highest, arithmetic);
   append(x, r, r * (of_sum + declared + (u + narrowing) * (highest - x)), arithmetic, expected);
 }
 
@@ -97,21 +108,21 @@ void expect_norm(std::span<const double> row, const NormParameters& norm,
   const double narrowing = narrowing_roundoff(arithmetic);
   const double growth =
       error_growth(norm.centres ? count : static_cast<double>((x != 0).count()), arithmetic);
-  // What underflow takes: a running mean of subnormals loses its updates, all in one direction.
-  double of_mean = (growth + count / 8) * ulp(accumulator, 0);
+  double of_mean = (growth + count * kUnderflowPerColumn) * ulp(accumulator, 0);
   if (norm.centres) {
     of_mean += u * growth * std::sqrt(mean * mean + x.square().mean() / count) +
                grid_error(x, accumulator) / count + u * centred.abs().maxCoeff() +
                narrowing * x.abs().maxCoeff();
   }
-  const double of_scale = u * (2 + growth / 2 + std::abs(mean) * s) +
+  // The root halves the relative error of all that is under it.
+  const double of_scale = u * (kRoundingsOfTheScale + growth / 2 + std::abs(mean) * s) +
                           grid_error(centred.square(), accumulator) * s * s / (2 * count) +
-                          narrowing + arithmetic.function_error / 4;
+                          narrowing + function_sigma(arithmetic) / 2;
   double offset = s * of_mean;
   double stretch = of_scale;
   if (expected.shift) {
     expected.shift->bounds.push_back(s * (count * u * std::abs(mean) + kLimitInSigmas * of_mean));
-    stretch += 10 * offset * offset;
+    stretch += kScaleErrorPerSquaredOffset * offset * offset;
     offset = u * std::abs(mean) * s;
   }
   append(x, r, gamma.abs() * (offset + centred.abs() * s * stretch) + (u + narrowing) * r.abs(),

@@ -3,10 +3,13 @@
 #pragma once
 #include <span>
 
-#include "kernels/arithmetic.h"
-#include "kernels/expectation.h"
+#include <kernelgate/arithmetic.h>
+#include <kernelgate/expectation.h>
 
 namespace kg {
+
+// Of each weight of a softmax: its exp, the reciprocal of the sum, and their product.
+inline constexpr double kRoundingsOfAWeight = 3;
 
 void expect_softmax(std::span<const double> row, const Arithmetic& arithmetic,
                     Expectation& expected);

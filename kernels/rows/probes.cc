@@ -1,5 +1,7 @@
 #include "kernels/rows/probes.h"
 
+#include "kernels/probes/names.h"
+
 namespace kg {
 namespace {
 
@@ -12,9 +14,9 @@ class RowDraw {
   RowDraw(const RowShape& shape, const Draw& draw) : columns_(shape.columns), draw_(draw) {}
 
   Tensor logits() const {
-    const double centre = is("high") ? 120 : is("low") ? -120 : 0;
-    const bool sparse = is("sparse");
-    const bool sixteenth = is("sixteenth");
+    const double centre = is(kHighProbe) ? 120 : is(kLowProbe) ? -120 : 0;
+    const bool sparse = is(kSparseProbe);
+    const bool sixteenth = is(kSixteenthProbe);
     Tensor x = draw_.reals(kRowInput, [&](const Random& random, Index i) {
       const bool dead = sparse || (sixteenth && !is_sixteenth(i));
       return dead ? kDeadLogit + random.uniform(i) : centre + 2 * random.normal(i);
@@ -33,9 +35,9 @@ class RowDraw {
   }
 
   Tensor activations() const {
-    if (is("sparse") || is("tiny")) return sparse_rows();
-    const double mean = is("large_mean") ? 200 : is("positive") ? 4 : 0;
-    const bool constant = is("constant");
+    if (is(kSparseProbe) || is(kTinyProbe)) return sparse_rows();
+    const double mean = is(kLargeMeanProbe) ? 200 : is(kPositiveProbe) ? 4 : 0;
+    const bool constant = is(kConstantProbe);
     return draw_.reals(kRowInput, [&](const Random& random, Index i) {
       return constant ? 30 * random.normal(i / columns_) : mean + random.normal(i);
     });
@@ -71,7 +73,7 @@ class RowDraw {
 
   // Few terms keep the limit tight at any length. They come in opposite pairs, for a mean of zero.
   Tensor sparse_rows() const {
-    const double scale = is("tiny") ? tiny_scales(draw_.numerics).input : 1;
+    const double scale = is(kTinyProbe) ? tiny_scales(draw_.numerics).input : 1;
     Tensor x = draw_.tensor(kRowInput, [](const Random&, Index) { return 0; });
     for (Index row = 0; row < x.size() / columns_; ++row) {
       const Random random = draw_.random.fork(~row);
@@ -97,33 +99,35 @@ std::vector<Probe> row_probes(RowKind kind, const RowShape& shape, const Numeric
   const auto rounds = [&](Index rows_wanted) {
     return static_cast<int>(std::clamp<Index>(rows_wanted / shape.rows, 1, 6));
   };
-  if (!can_bound_sum(shape.columns, numerics.arithmetic)) return {{"sparse", true}};
-  std::vector<Probe> probes{{"normal", true}};
+  if (!can_bound_sum(shape.columns, numerics.arithmetic)) return {{kSparseProbe, true}};
+  std::vector<Probe> probes{{kNormalProbe, true}};
   // Centring makes a sparse row dense, and a correct running variance loses its many tiny updates.
-  if (kind != RowKind::layer_norm) probes.push_back({"sparse", true, rounds(2)});
+  if (kind != RowKind::layer_norm) probes.push_back({kSparseProbe, true, rounds(2)});
   if (kind == RowKind::softmax) {
-    probes.insert(probes.end(),
-                  {{"sixteenth"}, {"high", false, rounds(6)}, {"low", false, rounds(6)}});
+    probes.insert(
+        probes.end(),
+        {{kSixteenthProbe}, {kHighProbe, false, rounds(6)}, {kLowProbe, false, rounds(6)}});
   } else {
-    probes.push_back({"positive", true});
+    probes.push_back({kPositiveProbe, true});
     // Narrower arithmetic cannot tell such a row from its mean.
     const Arithmetic& arithmetic = numerics.arithmetic;
     const double roundoff =
         std::max({unit_roundoff(arithmetic.accumulator), unit_roundoff(arithmetic.operands),
                   unit_roundoff(arithmetic.intermediates)});
-    if (roundoff <= unit_roundoff(f32)) probes.insert(probes.end(), {{"large_mean"}, {"constant"}});
-    if (keeps_subnormals(numerics)) probes.push_back({"tiny"});
+    if (roundoff <= unit_roundoff(f32))
+      probes.insert(probes.end(), {{kLargeMeanProbe}, {kConstantProbe}});
+    if (keeps_subnormals(numerics)) probes.push_back({kTinyProbe});
   }
-  probes.push_back({"non_finite", false, rounds(18)});
+  probes.push_back({kNonFiniteProbe, false, rounds(18)});
   return probes;
 }
 
 Inputs draw_rows(RowKind kind, const RowShape& shape, const Draw& draw) {
   const RowDraw rows(shape, draw);
-  const Scales scales = draw.probe == "tiny" ? tiny_scales(draw.numerics) : Scales{};
+  const Scales scales = draw.probe == kTinyProbe ? tiny_scales(draw.numerics) : Scales{};
   Inputs inputs;
   inputs.tensors.push_back(kind == RowKind::softmax ? rows.logits() : rows.activations());
-  if (draw.probe == "non_finite") rows.plant_non_finite(inputs.tensors[kRowInput]);
+  if (draw.probe == kNonFiniteProbe) rows.plant_non_finite(inputs.tensors[kRowInput]);
   inputs.tensors.push_back(draw.reals(kGamma, [&](const Random& random, Index i) {
     return scales.weights * random.sign(~i) * (0.5 + random.uniform(i));
   }));

@@ -1,7 +1,9 @@
 // The inputs on which softmax and the norms are checked.
 #pragma once
-#include "kernels/draw.h"
-#include "kernels/ops/row_ops.h"
+#include <kernelgate/draw.h>
+#include <kernelgate/ops/row_ops.h>
+
+#include "kernels/probes/names.h"
 
 namespace kg {
 
@@ -10,7 +12,7 @@ Inputs draw_rows(RowKind kind, const RowShape& shape, const Draw& draw);
 
 // On these, the rounding of a row's mean moves all its outputs together.
 inline bool has_large_mean(const Probe& probe) {
-  return probe.name == "large_mean" || probe.name == "constant";
+  return probe.name == kLargeMeanProbe || probe.name == kConstantProbe;
 }
 
 }  // namespace kg

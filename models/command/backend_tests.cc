@@ -3,14 +3,14 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "driver/progress.h"
+#include "base/json.h"
+#include "base/progress.h"
+#include "base/table.h"
 #include "models/expected.h"
 #include "models/inputs.h"
 #include "models/lockstep.h"
 #include "models/onnx_file.h"
 #include "models/rewrite.h"
-#include "results/json.h"
-#include "results/table.h"
 
 namespace kg::model {
 namespace {

@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "models/mode.h"
-#include "results/run_file.h"
+#include "results/format/run_file.h"
 
 namespace kg::model {
 

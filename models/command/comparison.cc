@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "accuracy/npy.h"
-#include "driver/failures.h"
+#include "base/statistics.h"
+#include "driver/check/failures.h"
+#include "kernels/core/npy.h"
 #include "models/command/plan_file.h"
-#include "results/statistics.h"
 
 namespace kg::model {
 namespace {
@@ -36,7 +36,7 @@ void add_replay(const Session& session, const std::string& mode, Layer& layer) {
   Selection selection = session.backend.plan().selection;
   selection.seed = 0;
   const auto needs_data = [](const Failure& failure) {
-    return failure.probe.empty() || failure.probe == kGivenProbe;
+    return failure.probe.empty() || failure.probe == kUserInputsProbe;
   };
   if (!layer.operands.empty() && std::ranges::all_of(layer.failures, needs_data)) {
     const std::filesystem::path folder = folder_for_tensors(session);

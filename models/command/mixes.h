@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "kernels/format.h"
+#include <kernelgate/format.h>
 
 namespace kg::model {
 

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "base/file.h"
+#include "base/json.h"
 #include "models/naming.h"
-#include "results/file.h"
-#include "results/json.h"
 
 namespace kg::model {
 
@@ -50,7 +50,7 @@ PlanFile read_plan(const std::filesystem::path& path, const Graph& graph, bool i
   return plan;
 }
 
-Mode mode_of(const PlanFile& plan, std::vector<const Offer*> offers) {
+Mode mode_of(const PlanFile& plan, std::vector<const AvailableVariant*> offers) {
   Mode mode{"plan", std::move(offers)};
   for (const PlanFile::Choice& choice : plan.layers) mode.plan[choice.layer] = choice.precision;
   return mode;

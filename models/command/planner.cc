@@ -152,7 +152,7 @@ class Planner {
 
   Session& session_;
   std::string backend_;
-  std::vector<const Offer*> offers_ = offers_of(session_.backend, backend_);
+  std::vector<const AvailableVariant*> offers_ = offers_of(session_.backend, backend_);
   std::vector<Link> output_links_;
   MixModel model_;
 };

@@ -2,10 +2,10 @@
 
 #include <cmath>
 
-#include "driver/completeness.h"
-#include "driver/execute.h"
+#include "base/statistics.h"
+#include "driver/plan/completeness.h"
+#include "driver/run/execute.h"
 #include "models/command/comparison.h"
-#include "results/statistics.h"
 
 namespace kg::model {
 namespace {
@@ -44,36 +44,36 @@ class Recorder {
   Record of_layer(const ModeReport& mode, const Row& row, const std::string& workload) {
     const Layer& layer = row.layer;
     const VariantInfo& variant = session_.backend.info(*layer.offer);
-    Record record{.op = "model",
-                  .variant = mode.name,
-                  .problem = session_.name + "@" + row.name,
-                  .precision = variant.numerics.precision(),
-                  .status = row.status,
-                  .suite = layer.offer->suite_name,
-                  .target = variant.target,
-                  .architecture = variant.architecture,
-                  .peer = variant.peer,
-                  .arithmetic = variant.numerics.arithmetic,
-                  .workload = workload,
-                  .name = fmt::format("{}/{}/{}", variant.op, variant.name, layer.problem),
-                  .uses = 0,
-                  .probes_version = kProbesVersion,
-                  .failures = layer.failures,
-                  .testbed = add_testbed(plan_, layer.offer->suite, variant, run_.machine)};
+    Record record{
+        .op = "model",
+        .variant = mode.name,
+        .problem = session_.name + "@" + row.name,
+        .precision = variant.numerics.precision(),
+        .status = row.status,
+        .suite = layer.offer->suite_name,
+        .target = variant.target,
+        .architecture = variant.architecture,
+        .peer = variant.peer,
+        .arithmetic = variant.numerics.arithmetic,
+        .workload = workload,
+        .name = fmt::format("{}/{}/{}", variant.op, variant.name, layer.problem),
+        .uses = 0,
+        .accuracy = {.probes_version = variant.probes_version, .failures = layer.failures},
+        .timing = {.testbed = add_testbed(plan_, layer.offer->suite, variant, run_.machine)}};
     if (!layer.failures.empty()) {
       record.reason = layer.failures.front().text();
       return record;
     }
-    record.cases = 1;
-    record.inputs = to_hex(hash(record.name, session_.inputs_digest));
-    record.outputs = to_hex(layer.outputs);
-    record.figures = {layer.figures};
-    record.figures[0].rms = rounded(layer.figures.rms, 5);
-    record.figures[0].worst_z = rounded(layer.figures.worst_z, 3);
-    record.time_ns = row.time_ns;
+    record.accuracy.cases = 1;
+    record.accuracy.inputs = to_hex(hash(record.name, session_.inputs_digest));
+    record.accuracy.outputs = to_hex(layer.outputs);
+    record.accuracy.figures = {layer.figures};
+    record.accuracy.figures[0].rms = rounded(layer.figures.rms, 5);
+    record.accuracy.figures[0].worst_z = rounded(layer.figures.worst_z, 3);
+    record.timing.time_ns = row.time_ns;
     for (const double sample : layer.samples_ns)
-      record.samples_ns.push_back(rounded(std::max(sample, 1e-3), 5));
-    record.snr_db = std::round(layer.isolated_db.value_or(0) * 10) / 10;
+      record.timing.samples_ns.push_back(rounded(std::max(sample, 1e-3), 5));
+    record.accuracy.snr_db = std::round(layer.isolated_db.value_or(0) * 10) / 10;
     return record;
   }
 
@@ -91,8 +91,8 @@ class Recorder {
                   .architecture = main.architecture,
                   .peer = std::ranges::any_of(layers, &Record::peer),
                   .workload = main.workload,
-                  .probes_version = kProbesVersion,
-                  .testbed = main.testbed};
+                  .accuracy = {.probes_version = main.accuracy.probes_version},
+                  .timing = {.testbed = main.timing.testbed}};
     if (const Row* bad = mode.first_bad()) {
       record.status = Status::failed;
       record.reason = fmt::format("the first bad layer is {}", bad->name);
@@ -107,15 +107,16 @@ class Recorder {
     std::uint64_t inputs = hash(mode.against);
     std::uint64_t outputs = 0;
     for (const Record& layer : layers) {
-      inputs = hash(layer.inputs, inputs);
-      outputs = hash(layer.outputs, outputs);
+      inputs = hash(layer.accuracy.inputs, inputs);
+      outputs = hash(layer.accuracy.outputs, outputs);
     }
-    record.cases = 1;
-    record.inputs = to_hex(inputs);
-    record.outputs = to_hex(outputs);
-    record.figures = {{"output", kOutputSamples, rounded(std::pow(10, -mode.snr_db / 20), 5)}};
-    record.time_ns = mode.time_ns;
-    record.snr_db = std::round(mode.snr_db * 10) / 10;
+    record.accuracy.cases = 1;
+    record.accuracy.inputs = to_hex(inputs);
+    record.accuracy.outputs = to_hex(outputs);
+    record.accuracy.figures = {
+        {"output", kOutputSamples, rounded(std::pow(10, -mode.snr_db / 20), 5)}};
+    record.timing.time_ns = mode.time_ns;
+    record.accuracy.snr_db = std::round(mode.snr_db * 10) / 10;
     return record;
   }
 

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
+#include "base/table.h"
 #include "models/command/comparison.h"
-#include "results/table.h"
 
 namespace kg::model {
 

@@ -2,13 +2,14 @@
 
 #include <fmt/format.h>
 
-#include "driver/progress.h"
-#include "kernels/ops/elementwise.h"
+#include <kernelgate/ops/elementwise.h>
+
+#include "base/progress.h"
+#include "base/statistics.h"
 #include "models/inputs.h"
 #include "models/onnx_file.h"
-#include "models/placement.h"
+#include "models/placed_call.h"
 #include "models/rewrite.h"
-#include "results/statistics.h"
 
 namespace kg::model {
 namespace {
@@ -56,13 +57,13 @@ Evaluation Session::run(const std::vector<Mode>& modes, Effort effort,
 
 double Session::conversion_ns(const Mode& mode, Index elements) {
   if (backend.fullest_effort() != Effort::timed || elements == 0) return 0;
-  const auto quantizer = std::ranges::find(mode.offers, "quantize", &Offer::op);
+  const auto quantizer = std::ranges::find(mode.offers, "quantize", &AvailableVariant::op);
   const auto [entry, is_new] =
       conversions_.try_emplace({quantizer == mode.offers.end() ? nullptr : *quantizer, elements});
   if (!is_new) return entry->second;
   const Call call(Quantize::op(), std::to_string(elements), {std::vector<double>(elements, 1)},
-                  StatedGrids{{}, {}, Grid()});
-  const auto placement = Placement::find(backend, mode, {}, call, {}, false);
+                  StatedGrids{{}, {}, QuantParams()});
+  const auto placement = PlacedCall::find(backend, mode, {}, call, {}, false);
   const std::vector<double> samples =
       placement ? placement->run(call, Effort::timed).response.samples_ns : std::vector<double>();
   return entry->second = samples.empty() ? copy_ns(elements) : median(samples);

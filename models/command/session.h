@@ -28,7 +28,7 @@ class Session {
   std::uint64_t inputs_digest = 0;
 
  private:
-  std::map<std::pair<const Offer*, Index>, double> conversions_;
+  std::map<std::pair<const AvailableVariant*, Index>, double> conversions_;
 };
 
 }  // namespace kg::model

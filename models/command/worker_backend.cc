@@ -1,7 +1,7 @@
 #include "models/command/worker_backend.h"
 
-#include "driver/exchange.h"
-#include "results/scope.h"
+#include "results/gate/scope.h"
+#include "suite/protocol/exchange.h"
 
 namespace kg::model {
 namespace {
@@ -21,7 +21,8 @@ WorkerBackend::WorkerBackend(Selection selection, Config config,
   const std::regex pattern = parse_pattern(plan_.selection.variants, "--variant");
   for (std::size_t suite = 0; suite < plan_.suites.size(); ++suite) {
     for (const VariantInfo& info : plan_.suites[suite].hello.variants) {
-      if (!info.absence.empty() || !std::regex_search(info.name, pattern)) continue;
+      if (!info.unavailable_reason.empty() || !std::regex_search(info.name, pattern)) continue;
+      if (!info.block_format.empty() || !info.numerics.operand_types.empty()) continue;
       offers_.push_back({info.op, info.name, info.target, info.numerics, info.peer, suite,
                          plan_.suites[suite].path.filename().string()});
       infos_.push_back(&info);
@@ -29,7 +30,8 @@ WorkerBackend::WorkerBackend(Selection selection, Config config,
   }
 }
 
-Request WorkerBackend::request(Verb verb, const Offer& offer, const Problem& problem) const {
+Request WorkerBackend::request(Verb verb, const AvailableVariant& offer,
+                               const Problem& problem) const {
   return {.verb = verb,
           .op = offer.op,
           .variants = {offer.name},
@@ -38,10 +40,10 @@ Request WorkerBackend::request(Verb verb, const Offer& offer, const Problem& pro
           .cold = plan_.selection.cold};
 }
 
-WorkerBackend::Known& WorkerBackend::known(const Offer& offer, const Problem& problem) {
+WorkerBackend::Known& WorkerBackend::known(const AvailableVariant& offer, const Problem& problem) {
   const auto [entry, is_new] = known_.try_emplace({&offer, problem.text()});
   if (!is_new) return entry->second;
-  const auto answer = lane_.ask(offer.suite, request(Verb::resolve, offer, problem), {});
+  const auto answer = workers_.ask(offer.suite, request(Verb::resolve, offer, problem), {});
   // A variant that crashes while it considers a shape is given it, so that the crash is reported.
   const Reply* reply = std::get_if<Reply>(&answer);
   const ProblemInfo info =
@@ -51,16 +53,17 @@ WorkerBackend::Known& WorkerBackend::known(const Offer& offer, const Problem& pr
   return entry->second;
 }
 
-bool WorkerBackend::takes(const Offer& offer, const Problem& problem) {
+bool WorkerBackend::takes(const AvailableVariant& offer, const Problem& problem) {
   return known(offer, problem).member.has_value();
 }
 
-Response WorkerBackend::run(const Offer& offer, const Problem& problem, Inputs inputs,
+Response WorkerBackend::run(const AvailableVariant& offer, const Problem& problem, Inputs inputs,
                             Effort effort) {
   Known& own = known(offer, problem);
   const Member member = own.member.value_or(Member());
   if (effort == Effort::timed && !own.choice && info(offer).prepares)
-    own.choice = lane_.run(offer.suite, request(Verb::tune, offer, problem), member).front().choice;
+    own.choice =
+        workers_.run(offer.suite, request(Verb::tune, offer, problem), member).front().choice;
   const bool times = effort == Effort::timed && own.samples_ns.empty();
   Request applying = request(effort == Effort::output ? Verb::apply
                              : times                  ? Verb::judge_and_time
@@ -69,7 +72,7 @@ Response WorkerBackend::run(const Offer& offer, const Problem& problem, Inputs i
   applying.choice = own.choice.value_or(0);
 
   Exchange(arena_.file()).write(inputs);
-  VariantResult result = lane_.run(offer.suite, applying, member).front();
+  VariantResult result = workers_.run(offer.suite, applying, member).front();
   Response response{{.failures = std::move(result.failures)}};
   if (result.outputs.empty()) return response;
   const Operand output = problem.signature(offer.numerics).output;

@@ -1,6 +1,6 @@
 #pragma once
-#include "bench/arena.h"
-#include "driver/lane.h"
+#include "bench/measure/arena.h"
+#include "driver/check/worker_pool.h"
 #include "models/backend.h"
 
 namespace kg::model {
@@ -12,14 +12,17 @@ class WorkerBackend final : public Backend {
   WorkerBackend(Selection selection, Config config,
                 const std::vector<std::filesystem::path>& default_suites);
 
-  const std::vector<Offer>& offers() const override { return offers_; }
-  bool takes(const Offer& offer, const Problem& problem) override;
+  const std::vector<AvailableVariant>& offers() const override { return offers_; }
+  bool takes(const AvailableVariant& offer, const Problem& problem) override;
   // A variant is tuned and timed once on each problem.
-  Response run(const Offer& offer, const Problem& problem, Inputs inputs, Effort effort) override;
+  Response run(const AvailableVariant& offer, const Problem& problem, Inputs inputs,
+               Effort effort) override;
 
   // It has no cases.
   const Plan& plan() const { return plan_; }
-  const VariantInfo& info(const Offer& offer) const { return *infos_[&offer - offers_.data()]; }
+  const VariantInfo& info(const AvailableVariant& offer) const {
+    return *infos_[&offer - offers_.data()];
+  }
   Effort fullest_effort() const {
     return plan_.selection.no_timing ? Effort::judged : Effort::timed;
   }
@@ -31,15 +34,15 @@ class WorkerBackend final : public Backend {
     std::vector<double> samples_ns = {};
   };
 
-  Request request(Verb verb, const Offer& offer, const Problem& problem) const;
-  Known& known(const Offer& offer, const Problem& problem);
+  Request request(Verb verb, const AvailableVariant& offer, const Problem& problem) const;
+  Known& known(const AvailableVariant& offer, const Problem& problem);
 
   Plan plan_;
   Arena arena_;
-  Lane lane_{plan_, arena_.file()};
-  std::vector<Offer> offers_;
+  WorkerPool workers_{plan_, arena_.file()};
+  std::vector<AvailableVariant> offers_;
   std::vector<const VariantInfo*> infos_;
-  std::map<std::pair<const Offer*, std::string>, Known> known_;
+  std::map<std::pair<const AvailableVariant*, std::string>, Known> known_;
 };
 
 }  // namespace kg::model

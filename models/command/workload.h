@@ -1,5 +1,5 @@
 #pragma once
-#include "driver/selection.h"
+#include "driver/plan/selection.h"
 
 namespace kg::model {
 

@@ -1,4 +1,4 @@
-#include "kernels/ops/elementwise.h"
+#include <kernelgate/ops/elementwise.h>
 
 #include <cmath>
 

@@ -3,7 +3,8 @@
 
 #include <numeric>
 
-#include "kernels/ops/movement.h"
+#include <kernelgate/ops/movement.h>
+
 #include "models/ops/layout.h"
 #include "models/ops/table.h"
 

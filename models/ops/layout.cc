@@ -4,7 +4,7 @@
 
 #include <numeric>
 
-#include "kernels/loops.h"
+#include <kernelgate/loops.h>
 
 namespace kg::model {
 
@@ -54,19 +54,6 @@ Value reshaped(Value x, Dims dims) {
     throw InputError(
         fmt::format("{} cannot take the shape {}", dims_text(x.dims), dims_text(dims)));
   return {x.type, std::move(dims), std::move(x.values)};
-}
-
-Dims broadcast(const Dims& a, const Dims& b) {
-  Dims dims = a.size() < b.size() ? b : a;
-  const Dims& shorter = a.size() < b.size() ? a : b;
-  for (Index i = 0; i < std::ssize(shorter); ++i) {
-    Index& size = dims.rbegin()[i];
-    const Index other = shorter.rbegin()[i];
-    if (size != other && size != 1 && other != 1)
-      throw InputError(fmt::format("{} and {} do not broadcast", dims_text(a), dims_text(b)));
-    if (size == 1) size = other;
-  }
-  return dims;
 }
 
 Value expanded(const Value& x, const Dims& dims) {

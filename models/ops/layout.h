@@ -1,5 +1,7 @@
 // Rearranging values. Everything here throws InputError.
 #pragma once
+#include <kernelgate/broadcast.h>
+
 #include "models/value.h"
 
 namespace kg::model {
@@ -14,8 +16,7 @@ Value transposed(const Value& x, const Dims& order);
 Value with_axis_moved(const Value& x, Index from, Index to);
 Value reshaped(Value x, Dims dims);
 
-// NumPy's rules.
-Dims broadcast(const Dims& a, const Dims& b);
+// By NumPy's rules.
 Value expanded(const Value& x, const Dims& dims);
 
 // Along `axis`, the slices at `indices`. An index of -1 gives `fill`.

@@ -1,9 +1,10 @@
+#include <Eigen/Core>
 #include <fmt/format.h>
 
-#include <Eigen/Core>
 #include <cmath>
 
-#include "kernels/ops/row_ops.h"
+#include <kernelgate/ops/row_ops.h>
+
 #include "models/ops/layout.h"
 #include "models/ops/table.h"
 

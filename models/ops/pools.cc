@@ -2,9 +2,10 @@
 
 #include <cmath>
 
-#include "accuracy/judge.h"
-#include "kernels/ops/conv_text.h"
-#include "kernels/ops/pool.h"
+#include <kernelgate/ops/pool.h>
+
+#include "accuracy/check/judge.h"
+#include "kernels/ops/conv/text.h"
 #include "models/ops/grids.h"
 #include "models/ops/layout.h"
 #include "models/ops/window.h"
@@ -15,7 +16,7 @@ namespace {
 Value pooled(const Step& step, const Window& window, const char* kind, bool may_be_integer = true) {
   const Value& x = step.input(0);
   std::optional<StatedGrids> grids;
-  if (is_byte(x.type)) grids = {Grid{x.type}, {}, Grid{x.type}};
+  if (is_byte(x.type)) grids = {QuantParams{x.type}, {}, QuantParams{x.type}};
   if (may_be_integer && x.grid && x.grid == step.node.output_grid)
     grids = grids_of(x, nullptr, x.grid);
   const ConvShape& shape = window.shape;

@@ -2,8 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "kernels/ops/conv_text.h"
-#include "kernels/ops/matmul.h"
+#include <kernelgate/ops/matmul.h>
+
+#include "kernels/ops/conv/text.h"
 #include "models/ops/grids.h"
 #include "models/ops/layout.h"
 #include "models/ops/window.h"
@@ -87,7 +88,7 @@ Value multiply_matrices(const Step& step, const Factors& factors) {
   if (a.back() != b.rbegin()[1])
     throw InputError(
         fmt::format("{} and {} cannot be multiplied", dims_text(x.dims), dims_text(w.dims)));
-  Value y{x.type, broadcast({a.begin(), a.end() - 2}, {b.begin(), b.end() - 2})};
+  Value y{x.type, broadcast(std::span(a).first(a.size() - 2), std::span(b).first(b.size() - 2))};
   if (x.rank() > 1) y.dims.push_back(a.rbegin()[1]);
   if (w.rank() > 1) y.dims.push_back(b.back());
   if (x.size() == 0 || w.size() == 0) return expanded({x.type, {}, {0}}, y.dims);

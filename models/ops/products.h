@@ -7,7 +7,7 @@ namespace kg::model {
 struct Factors {
   const Value &x, &w;
   const Value* bias;  // One for each output channel, or null.
-  std::optional<Grid> output;
+  std::optional<QuantParams> output;
 };
 
 Value convolve(const Step& step, const Factors& factors, bool transposed);

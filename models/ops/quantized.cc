@@ -2,7 +2,8 @@
 // that an integer variant gets back the very integers of the model.
 #include <cmath>
 
-#include "kernels/ops/elementwise.h"
+#include <kernelgate/ops/elementwise.h>
+
 #include "models/ops/layout.h"
 #include "models/ops/products.h"
 
@@ -42,15 +43,15 @@ struct Scaling {
   }
 
   // Kernels have one zero point for a tensor, and no blocks.
-  std::optional<Grid> grid(const Value& x) const {
+  std::optional<QuantParams> grid(const Value& x) const {
     const auto is_usable = [](double s) { return s > 0 && std::isfinite(s); };
     if ((scale.size() > 1 && (block > 0 || scale.rank() > 1)) || std::abs(zero.values[0]) > 65535 ||
         std::ranges::count(zero.values, zero.values[0]) != zero.size() ||
         !std::ranges::all_of(scale.values, is_usable)) {
       return {};
     }
-    return Grid{type, scale.values, static_cast<int>(zero.values[0]),
-                scale.size() > 1 ? x.axis(axis) : 0};
+    return QuantParams{type, scale.values, static_cast<int>(zero.values[0]),
+                       scale.size() > 1 ? x.axis(axis) : 0};
   }
 
   Value dequantized(const Value& x) const {
@@ -76,13 +77,13 @@ struct Scaling {
   Index axis, block;
 };
 
-bool suits_a_kernel(const std::optional<Grid>& grid, const Value& x) {
+bool suits_a_kernel(const std::optional<QuantParams>& grid, const Value& x) {
   return grid && grid->scales.size() == 1 && is_byte(grid->type) && x.size() > 0;
 }
 
 Value quantize_tensor(const Step& step, const Scaling& scaling) {
   const Value& x = step.input(0);
-  const std::optional<Grid> grid = scaling.grid(x);
+  const std::optional<QuantParams> grid = scaling.grid(x);
   if (!suits_a_kernel(grid, x)) return scaling.quantized(x);
   return scaling.quantized(
       {x.type, x.dims,
@@ -138,8 +139,8 @@ Results integer_product(const Step& step, const Kind& kind) {
     return Scaling(nullptr, step.optional(i + 2), step.input(i).type, axis)
         .dequantized(step.input(i));
   };
-  Value y = kind.product(
-      step, {real(0, kind.input_axis), real(1, kind.weights_axis), nullptr, Grid{Type::s32}});
+  Value y = kind.product(step, {real(0, kind.input_axis), real(1, kind.weights_axis), nullptr,
+                                QuantParams{Type::s32}});
   y.type = Type::s32;
   return just(std::move(y));
 }

@@ -1,6 +1,6 @@
 #include "models/ops/window.h"
 
-#include "kernels/ops/conv_text.h"
+#include "kernels/ops/conv/text.h"
 #include "models/ops/layout.h"
 
 namespace kg::model {

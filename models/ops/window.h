@@ -1,5 +1,6 @@
 #pragma once
-#include "kernels/ops/conv.h"
+#include <kernelgate/ops/conv.h>
+
 #include "models/ops/table.h"
 
 namespace kg::model {

@@ -1,0 +1,144 @@
+#include "accuracy/harness/thread_pool.h"
+
+#include <pthread.h>
+#include <sched.h>
+
+#include <atomic>
+#include <deque>
+#include <exception>
+#include <thread>
+#include <utility>
+
+#include "accuracy/harness/floating_point.h"
+
+namespace kg {
+namespace {
+
+class Helper {
+ public:
+  Helper() : thread_([this] { serve(); }) {}
+  Helper(const Helper&) = delete;
+  Helper& operator=(const Helper&) = delete;
+  ~Helper() { start(nullptr); }
+
+  void start(std::function<void()> job) {
+    job_ = std::move(job);
+    set_busy(1);
+  }
+
+  // Left alone, a helper that was started or woken on the caller's core can stay there for longer
+  // than a measurement takes, and the two then work in turns.
+  void keep_off(int core) {
+    if (std::exchange(avoided_core_, core) == core) return;
+    cpu_set_t others{};
+    sched_getaffinity(0, sizeof others, &others);
+    if (CPU_COUNT(&others) > 1) CPU_CLR(core, &others);
+    pthread_setaffinity_np(thread_.native_handle(), sizeof others, &others);
+  }
+
+  std::exception_ptr finish() {
+    wait_while(1);
+    return std::exchange(error_, nullptr);
+  }
+
+ private:
+  // Waking a thread that sleeps takes longer than many a kernel does.
+  void wait_while(int busy) const {
+    for (int spins = 0; spins < 2000 && busy_ == busy; ++spins) std::this_thread::yield();
+    busy_.wait(busy);
+  }
+
+  void set_busy(int busy) {
+    busy_ = busy;
+    busy_.notify_one();
+  }
+
+  void serve() {
+    for (wait_while(0); job_; wait_while(0)) {
+      try {
+        job_();
+      } catch (...) {
+        error_ = std::current_exception();
+      }
+      set_busy(0);
+    }
+  }
+
+  int avoided_core_ = -1;
+  std::atomic<int> busy_ = 0;
+  std::function<void()> job_;
+  std::exception_ptr error_;
+  std::jthread thread_;
+};
+
+// The number under which this thread runs tasks, while it does.
+thread_local int own_thread_number = 0;
+
+// Holds the helpers for one call, unless another call has them.
+class Reservation {
+ public:
+  Reservation() : is_granted_(!is_taken().test_and_set()) {}
+  Reservation(const Reservation&) = delete;
+  Reservation& operator=(const Reservation&) = delete;
+  ~Reservation() {
+    if (is_granted_) is_taken().clear();
+  }
+
+  bool is_granted() const { return is_granted_; }
+
+ private:
+  static std::atomic_flag& is_taken() {
+    static std::atomic_flag flag;
+    return flag;
+  }
+
+  bool is_granted_;
+};
+
+ParallelOutcome share_out(int threads, Index tasks, const std::function<void(Index, int)>& work) {
+  static std::deque<Helper> helpers;
+  const auto run_share = [&](int thread) {
+    own_thread_number = thread;
+    const Index end = tasks * (thread + 1) / threads;
+    for (Index task = tasks * thread / threads; task < end; ++task) work(task, thread);
+  };
+  const std::fenv_t callers = fp_environment();
+  std::atomic<bool> changed_fp_controls = false;
+  const auto help = [&](int thread) {
+    std::fesetenv(&callers);
+    run_share(thread);
+    if (fp_controls(fp_environment()) != fp_controls(callers)) changed_fp_controls = true;
+  };
+
+  while (std::ssize(helpers) < threads - 1) helpers.emplace_back();
+  for (int thread = 1; thread < threads; ++thread) {
+    helpers[thread - 1].keep_off(sched_getcpu());
+    helpers[thread - 1].start([&help, thread] { help(thread); });
+  }
+  std::exception_ptr error;
+  try {
+    run_share(0);
+  } catch (...) {
+    error = std::current_exception();
+  }
+  for (int thread = 1; thread < threads; ++thread) {
+    if (auto thrown = helpers[thread - 1].finish()) error = std::move(thrown);
+  }
+  if (error) std::rethrow_exception(error);
+  return {changed_fp_controls};
+}
+
+}  // namespace
+
+ParallelOutcome run_in_parallel(int threads, Index tasks,
+                                const std::function<void(Index, int)>& work) {
+  const auto useful_threads = static_cast<int>(std::min<Index>(threads, tasks));
+  if (useful_threads > 1) {
+    const Reservation reservation;
+    if (reservation.is_granted()) return share_out(useful_threads, tasks, work);
+  }
+  for (Index task = 0; task < tasks; ++task) work(task, own_thread_number);
+  return {};
+}
+
+}  // namespace kg

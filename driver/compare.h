@@ -1,9 +1,0 @@
-#pragma once
-#include "driver/plan.h"
-
-namespace kg {
-
-// Checks the plan's cases, and times the variants of each problem against each other.
-Run compare_variants(const Plan& plan);
-
-}  // namespace kg

@@ -1,0 +1,95 @@
+// The attribute `row_pad`, by which any op's operands get strides. The op itself never sees it:
+// its data and reference are dense, and the harness spaces out the rows.
+#include <fmt/format.h>
+
+#include <kernelgate/error.h>
+
+#include "kernels/core/forwarding_problem.h"
+
+namespace kg {
+namespace {
+
+// Odd, even and a whole cache line of fp32, so that rows start at every alignment.
+constexpr std::array kSweptPads{1, 2, 16, 7};
+constexpr std::size_t kPaddedEdges = 24;
+constexpr Index kLargestPad = Index{1} << 20;
+
+bool takes_padding(const Operand& operand) {
+  return operand.role == Operand::Role::activation && operand.dims.size() > 1;
+}
+
+// Null if `row_pad` applies.
+const char* why_unpadded(const Signature& signature) {
+  if (signature.output.row_stride != 0) return "this op has strides of its own";
+  const bool has_rows = std::ranges::any_of(signature.inputs, takes_padding) ||
+                        std::ranges::any_of(signature.outputs(), takes_padding);
+  return has_rows ? nullptr : "no operand has rows";
+}
+
+std::string pad_attribute(Index pad) { return fmt::format(",row_pad={}", pad); }
+
+class PaddedProblem final : public ForwardingProblem {
+ public:
+  PaddedProblem(std::unique_ptr<Problem> dense, Index pad)
+      : ForwardingProblem(std::move(dense)), pad_(pad) {}
+
+  std::string text() const override { return ForwardingProblem::text() + pad_attribute(pad_); }
+  Features features() const override { return ForwardingProblem::features() | padded_rows; }
+
+  Signature signature(const Numerics& numerics) const override {
+    Signature signature = ForwardingProblem::signature(numerics);
+    const auto pad = [this](Operand& operand) {
+      if (takes_padding(operand)) operand.row_stride = operand.dims.back() + pad_;
+    };
+    std::ranges::for_each(signature.inputs, pad);
+    pad(signature.output);
+    std::ranges::for_each(signature.more_outputs, pad);
+    return signature;
+  }
+
+  std::vector<std::string> simpler() const override {
+    std::vector<std::string> texts{ForwardingProblem::text()};
+    for (const std::string& text : ForwardingProblem::simpler())
+      texts.push_back(text + pad_attribute(pad_));
+    return texts;
+  }
+
+ private:
+  Index pad_;
+};
+
+}  // namespace
+
+std::unique_ptr<Problem> parse_problem(const Op& op, std::string_view text, Index batch) {
+  Descriptor descriptor(text);
+  const Index pad = parse_integer(descriptor.take_value("row_pad").value_or("0"), "row_pad", 0);
+  auto problem = op.parse(descriptor, batch);
+  descriptor.refuse_unused_attributes();
+  if (pad == 0) return problem;
+  if (pad > kLargestPad) throw InputError(fmt::format("row_pad is at most {}", kLargestPad));
+  const Signature signature = problem->signature({});
+  if (const char* reason = why_unpadded(signature))
+    throw InputError(fmt::format("row_pad does not apply: {}", reason));
+  for (const auto& operands : {signature.inputs, signature.outputs()}) {
+    for (const Operand& operand : operands) {
+      // Refuses a size that would overflow.
+      if (takes_padding(operand))
+        product(std::array{operand.size() / operand.dims.back(), operand.dims.back() + pad});
+    }
+  }
+  return std::make_unique<PaddedProblem>(std::move(problem), pad);
+}
+
+std::vector<std::string> edge_sweep(const Op& op, std::uint64_t seed) {
+  std::vector<std::string> texts = op.edges(seed);
+  const std::size_t dense = texts.size();
+  const std::size_t count = std::min(dense, kPaddedEdges);
+  for (std::size_t i = 0; i < count; ++i) {
+    const std::string text = texts[i * dense / count];
+    if (why_unpadded(parse_problem(op, text)->signature({})) != nullptr) continue;
+    texts.push_back(with_attribute(text, pad_attribute(kSweptPads.at(i % kSweptPads.size()))));
+  }
+  return texts;
+}
+
+}  // namespace kg

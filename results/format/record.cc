@@ -1,0 +1,19 @@
+#include "results/format/record.h"
+
+#include <algorithm>
+
+namespace kg {
+
+std::vector<std::string> Record::workloads() const {
+  std::vector<std::string> all = other_workloads;
+  if (!workload.empty()) all.insert(all.begin(), workload);
+  return all;
+}
+
+double Record::worst_z() const {
+  double worst = 0;
+  for (const ErrorStats& entry : accuracy.figures) worst = std::max(worst, entry.worst_z);
+  return worst;
+}
+
+}  // namespace kg

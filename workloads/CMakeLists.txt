@@ -1,0 +1,11 @@
+file(GLOB files CONFIGURE_DEPENDS */*.txt)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
+set(entries "")
+foreach(file ${files})
+  string(REGEX MATCH "([^/]+)/([^/]+)\\.txt$" name ${file})
+  file(READ ${file} text)
+  string(APPEND entries "{\"${CMAKE_MATCH_1}\", \"${CMAKE_MATCH_2}\", R\"kg(${text})kg\"},\n")
+endforeach()
+configure_file(workloads.cc.in workloads.cc @ONLY)
+
+target_sources(kernelgate_checking PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/workloads.cc)

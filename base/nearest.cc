@@ -13,7 +13,7 @@ constexpr std::size_t kLettersCompared = 200;
 
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
+  std::ranges::iota(row, 0);
   for (const char letter : a) {
     std::size_t diagonal = row[0]++;
     for (std::size_t j = 1; j < row.size(); ++j) {
@@ -32,8 +32,7 @@ std::string_view nearest(std::string_view word, const std::vector<std::string_vi
     const std::string other = lower_case(name.substr(0, kLettersCompared));
     const std::size_t distance = edit_distance(lower, other);
     // A part of a name is nearer to it than to any but a slip of one key.
-    return other.find(lower) == std::string::npos ? 2 * distance
-                                                  : std::min<std::size_t>(2 * distance, 3);
+    return other.contains(lower) ? std::min<std::size_t>(2 * distance, 3) : 2 * distance;
   });
 }
 

@@ -1,5 +1,4 @@
 # Parsing the standard library and fmt takes most of the time that a file of ours takes to compile.
-# clang-tidy reads the sources without these, so it still finds a missing #include.
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/empty.cc CONTENT "")
 function(add_precompiled_headers name)
   add_library(${name} OBJECT ${PROJECT_BINARY_DIR}/empty.cc)

@@ -112,7 +112,7 @@ public_api() {
   [[ $(nm -D --defined-only --format=just-symbols "$library.so") == main ]] || fail "it exports more than main"
   nm -DC --defined-only --format=just-symbols "${library}_check.so" >exported
   grep -q '^kg::parse_problem' exported
-  for name in $(sed -E 's/^(typeinfo|typeinfo name|vtable) for //; s/^kg:://; s/[^A-Za-z0-9_].*//' exported | sort -u); do
+  sed -E 's/^(typeinfo|typeinfo name|vtable) for //; s/^kg:://; s/[^A-Za-z0-9_].*//' exported | sort -u | while read -r name; do
     grep -rqw -- "$name" "$prefix/include" || fail "$name is exported, and no public header has it"
   done
   nm -C "$library.so" >linked

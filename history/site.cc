@@ -152,7 +152,7 @@ void write_site(const History& history, const std::string& address, const fs::pa
   }
   const fs::path index = folder / "index.html";
   const FolderLock lock(folder);
-  if (fs::exists(index) && read_text(index, 1U << 30U).find(kPageSignature) == std::string::npos) {
+  if (fs::exists(index) && !read_text(index, 1U << 30U).contains(kPageSignature)) {
     throw InputError(index.string() + " is not a kernelgate dashboard, and would be replaced");
   }
   const fs::path tiles = folder / kTilesFolder;

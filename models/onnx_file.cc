@@ -48,8 +48,8 @@ onnx::ModelProto from_binary(const std::string& bytes) {
 
 onnx::ModelProto from_text(std::string text) {
   if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
-  if (text.find('\0') != std::string::npos) throw InputError("not UTF-8 text");
-  std::ranges::replace(text, '\r', text.find('\n') == std::string::npos ? '\n' : ' ');
+  if (text.contains('\0')) throw InputError("not UTF-8 text");
+  std::ranges::replace(text, '\r', text.contains('\n') ? ' ' : '\n');
   int depth = 0;
   for (const char letter : text) {
     depth = std::max(
@@ -58,7 +58,7 @@ onnx::ModelProto from_text(std::string text) {
       throw InputError(fmt::format("it nests deeper than {}", kDeepestText));
   }
   onnx::ModelProto model;
-  if (text.find_first_not_of(" \t\n") == text.find('{') && text.find('{') != std::string::npos) {
+  if (text.find_first_not_of(" \t\n") == text.find('{') && text.contains('{')) {
     const auto status = google::protobuf::util::JsonStringToMessage(text, &model);
     if (!status.ok()) throw InputError(one_line(std::string(status.message())));
   } else if (const auto status = onnx::OnnxParser::Parse(model, text.c_str()); !status.IsOK()) {

@@ -148,7 +148,7 @@ void mark_integer_nodes(Graph& graph) {
   for (Node& node : graph.nodes) {
     const Node* next = wiring.only_reader(node.outputs.front());
     node.feeds_only_relu = next != nullptr && next->op == "Relu";
-    if (!capable.contains(node.op) || !is_dequantized(node.inputs[0]) ||
+    if (next == nullptr || !capable.contains(node.op) || !is_dequantized(node.inputs[0]) ||
         (node.inputs.size() > 1 && !is_dequantized(node.inputs[1]))) {
       continue;
     }

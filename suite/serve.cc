@@ -100,11 +100,19 @@ ProblemInfo describe(const ShapeText& shape, const std::vector<AnyVariant>& vari
   }
 }
 
-void describe_data(const Op& op, const std::vector<std::string>& tensors, ProblemInfo& info) {
+void describe_data(const std::vector<AnyVariant>& variants, const std::vector<std::string>& tensors,
+                   ProblemInfo& info) {
   if (!info.error.empty()) return;
   try {
+    const auto problem = problem_with(*variants.front().op, info.text, tensors);
+    // Refuses values that a block format cannot hold.
+    for (std::size_t i = 0; i < variants.size(); ++i) {
+      const Numerics& numerics = variants[i].numerics;
+      if (numerics.weight_blocks != nullptr && info.declined[i].empty())
+        ordinary_inputs(*problem, numerics, Random(0));
+    }
     std::uint64_t digest = 0;
-    for (const auto& values : ordinary_reals(*problem_with(op, info.text, tensors), Random(0)))
+    for (const auto& values : ordinary_reals(*problem, Random(0)))
       digest = hash(std::as_bytes(std::span(values)), digest);
     info.data = to_hex(digest).substr(0, 8);
   } catch (const InputError& error) {
@@ -161,7 +169,7 @@ class Server {
     if (request.verb != Verb::time) timed_.reset();
     if (request.verb == Verb::resolve) {
       Reply reply = resolve(request.shapes, variants);
-      if (!request.tensors.empty()) describe_data(op, request.tensors, reply.problems.at(0));
+      if (!request.tensors.empty()) describe_data(variants, request.tensors, reply.problems.at(0));
       return reply;
     }
     if (request.verb == Verb::edges) {

@@ -62,6 +62,6 @@ int main(int argc, char** argv) try {
   const kg::Index first = kg::parse_integer(argv[1], "the first seed", 0);
   return kg::zoo::score(first, kg::parse_integer(argv[2], "the last seed", first)) ? 0 : 1;
 } catch (const std::exception& error) {
-  std::fprintf(stderr, "zoo_score: %s\n", error.what());
+  fmt::print(stderr, "zoo_score: {}\n", error.what());
   return 2;
 }

@@ -7,6 +7,8 @@
 #include "accuracy/check/judge.h"
 #include "accuracy/check/snr.h"
 #include "accuracy/zoo/zoo.h"
+#include "kernels/core/stored_inputs.h"
+#include "kernels/core/user_inputs.h"
 
 namespace kg {
 namespace {
@@ -61,31 +63,37 @@ enum class NormFault : std::uint8_t {
   leaves_sum,
   reads_after_writing,
   ignores_strides,
+  takes_one_stride,
   writes_between_rows
 };
+
+void add_and_normalise(const Variant<AddRmsNorm, float>::Args& args, Index row, NormFault fault) {
+  const Index columns = args.shape.columns;
+  const auto start = [&](const char* operand) {
+    if (fault == NormFault::ignores_strides) return row * columns;
+    return row * args.row_stride(fault == NormFault::takes_one_stride ? "x" : operand);
+  };
+  const float* x = args.x + start("x");
+  const float* residual = args.residual + start("residual");
+  float* stored_sums = args.sum + start("sum");
+  float* y = args.y + start("y");
+  std::vector<float> sums(columns);
+  double squares = 0;
+  for (Index c = 0; c < columns; ++c) {
+    sums[c] = x[c] + residual[c];
+    squares += double{sums[c]} * sums[c];
+    if (fault != NormFault::leaves_sum) stored_sums[c] = sums[c];
+    if (fault == NormFault::reads_after_writing) sums[c] = x[c] + residual[c];
+  }
+  const double scale = 1 / std::sqrt(squares / static_cast<double>(columns) + args.shape.epsilon);
+  for (Index c = 0; c < columns; ++c) y[c] = static_cast<float>(sums[c] * scale * args.gamma[c]);
+  if (fault == NormFault::writes_between_rows && row > 0) stored_sums[-1] = 0;
+}
 
 AnyVariant add_rms_norm(NormFault fault) {
   return erase_types(Variant<AddRmsNorm, float>{
       .name = "v", .supports = in_place | padded_rows, .run = [fault](auto& x, Context&) {
-        const Index columns = x.shape.columns;
-        const Index stride = fault == NormFault::ignores_strides ? columns : x.row_stride("x");
-        std::vector<float> sums(columns);
-        for (Index first = 0; first < x.shape.rows * stride; first += stride) {
-          double squares = 0;
-          for (Index c = 0; c < columns; ++c) {
-            sums[c] = x.x[first + c] + x.residual[first + c];
-            squares += double{sums[c]} * sums[c];
-            if (fault != NormFault::leaves_sum) x.sum[first + c] = sums[c];
-            if (fault == NormFault::reads_after_writing)
-              sums[c] = x.x[first + c] + x.residual[first + c];
-          }
-          const double scale =
-              1 / std::sqrt(squares / static_cast<double>(columns) + x.shape.epsilon);
-          for (Index c = 0; c < columns; ++c)
-            x.y[first + c] = static_cast<float>(sums[c] * scale * x.gamma[c]);
-          if (fault == NormFault::writes_between_rows && first > 0 && stride > columns)
-            x.sum[first - 1] = 0;
-        }
+        for (Index row = 0; row < x.shape.rows; ++row) add_and_normalise(x, row, fault);
       }});
 }
 
@@ -110,9 +118,41 @@ TEST(InPlace, AKernelThatIsRightOnlyApartIsCaught) {
 
 TEST(PaddedRows, TheSweepCatchesIgnoredStridesAndWritesBetweenRows) {
   EXPECT_EQ(why_missed({add_rms_norm(NormFault::ignores_strides), FailureKind::non_finite}, 0), "");
+  EXPECT_EQ(why_missed({add_rms_norm(NormFault::takes_one_stride), FailureKind::non_finite}, 0),
+            "");
   for (const char* text : {"3x40,row_pad=2", "3x40,inplace,row_pad=2"})
     EXPECT_THAT(checked(add_rms_norm(NormFault::writes_between_rows), text).failures,
                 says("between the rows of sum"));
+}
+
+TEST(PaddedRows, AMaximumThatTakesInThePaddingIsCaught) {
+  const auto softmax = [](Index excess) {
+    return erase_types(Variant<Softmax, float>{
+        .name = "v", .supports = padded_rows, .run = [excess](auto& x, Context&) {
+          const Index columns = x.shape.columns;
+          for (Index row = 0; row < x.shape.rows; ++row) {
+            const std::span logits(x.x + row * x.row_stride("x"),
+                                   columns + (row == 0 ? excess : 0));
+            double highest = -HUGE_VAL;
+            for (const float logit : logits) highest = std::fmax(highest, logit);
+            double sum = 0;
+            for (const float logit : logits.first(columns)) sum += std::exp(logit - highest);
+            for (Index c = 0; c < columns; ++c)
+              x.y[row * x.row_stride("y") + c] =
+                  static_cast<float>(std::exp(logits[c] - highest) / sum);
+          }
+        }});
+  };
+  EXPECT_THAT(checked(softmax(0), "3x40,row_pad=1").failures, testing::IsEmpty());
+  EXPECT_THAT(checked(softmax(1), "3x40,row_pad=1").failures, says("elements wrong"));
+}
+
+TEST(InPlace, OperandsOfDifferentTypesAreDeclined) {
+  AnyVariant variant = add_rms_norm(NormFault::none);
+  variant.numerics.operand_types = {{"sum", f16}};
+  EXPECT_EQ(variant.declines(*parse_problem(*variant.op, "3x40")), "");
+  EXPECT_THAT(variant.declines(*parse_problem(*variant.op, "3x40,inplace")),
+              HasSubstr("the type of residual"));
 }
 
 // A matmul on `[n, k]` weights, with `weight(args, position)` as their values.
@@ -199,6 +239,25 @@ TEST(Blocks, TheLimitIsOnDecodedWeightsAndTheNoiseOnTheOriginalOnes) {
   EXPECT_NEAR(NoiseMeter(*problem, {}).snr_db({&variant}), 40, 5);
 }
 
+TEST(Blocks, AKernelThatFlushesTinyScalesIsCaught) {
+  const AnyVariant variant = erase_types(matmul_with<Blocks<kPowers>>([](auto& x, Index i) {
+    std::array<float, 4> values{};
+    const auto& bytes = x.b[i / 4].bytes;
+    // Below the smallest normal number of fp16.
+    if (static_cast<std::int8_t>(bytes[4]) >= -14) kPowers.decode(bytes, values);
+    return values.at(i % 4);
+  }));
+  EXPECT_THAT(checked(variant, "3x16:16x9,tb").failures, Contains(Field(&Failure::probe, "tiny")));
+}
+
+TEST(Blocks, WeightsThatAreNotFiniteNeverReachTheEncoder) {
+  const auto problem = with_user_inputs(parse_problem(MatMul::op(), "1x4:4x1,tb"),
+                                        {{"b", {.dims = {4}, .values = {1, 2, HUGE_VAL, 4}}}});
+  EXPECT_THAT(
+      [&] { ordinary_inputs(*problem, block_matmul(0).numerics, Random(0)); },
+      testing::ThrowsMessage<InputError>(HasSubstr("b has values that powers cannot hold")));
+}
+
 TEST(Objection, AnOpMayAcceptSeveralAnswers) {
   Expectation either{
       .values = {1}, .sigmas = {}, .positions = {}, .checksum = {}, .shift = {}, .objection = {}};
@@ -232,6 +291,44 @@ constexpr OpDefinition kAccumulate{
           std::ranges::transform(in[0], in[1], next.begin(), std::plus());
           for (Index i = 0; i < s[1]; ++i) out[i] = next[static_cast<Index>(in[2][i])];
         }};
+
+// The sum of the rows of a table that the indices name.
+constexpr OpDefinition kBag{.name = "bag",
+                            .sizes = "rows x columns x count",
+                            .operands = [](const Sizes& s) -> Signature {
+                              return {.inputs = {{.name = "table", .dims = {s[0], s[1]}},
+                                                 {.name = "rows",
+                                                  .dims = {s[2]},
+                                                  .role = Operand::Role::index,
+                                                  .index_end = s[0]}},
+                                      .output = {.name = "y", .dims = {s[1]}}};
+                            },
+                            .reference =
+                                [](const Sizes& s, const Reals& in, std::span<double> y) {
+                                  for (const double row : in[1]) {
+                                    for (Index c = 0; c < s[1]; ++c)
+                                      y[c] += in[0][static_cast<Index>(row) * s[1] + c];
+                                  }
+                                }};
+
+TEST(CustomOp, AllowsForEqualTermsFromIndicesThatRepeat) {
+  const auto bag = [](Format sums) {
+    return erase_types(Variant<CustomOp<kBag>, float>{
+        .name = "v", .run = [sums](auto& x, Context&) {
+          for (Index c = 0; c < x.shape[1]; ++c) {
+            double sum = 0;
+            for (Index i = 0; i < x.shape[2]; ++i)
+              sum = round_to(sums, sum + x.input(0)[x.indices(1)[i] * x.shape[1] + c]);
+            x.output[c] = static_cast<float>(sum);
+          }
+        }});
+  };
+  EXPECT_EQ(first_failure(bag(f32), 0), "");
+  for (const char* text : {"1x8x512", "2x3x127", "16x64x512", "1000x64x4096"}) {
+    EXPECT_THAT(checked(bag(f32), text).failures, testing::IsEmpty()) << text;
+    EXPECT_THAT(checked(bag(tf32), text).failures, says("elements wrong")) << text;
+  }
+}
 
 TEST(CustomOp, TakesIndicesAndSeveralOutputsInPlace) {
   const auto accumulate = [](float gain) {

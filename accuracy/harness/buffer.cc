@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <ranges>
 
 namespace kg {
 namespace {
@@ -71,7 +72,7 @@ std::string Buffer::canary_damage(const Snapshot& snapshot) const {
   const auto changed = [&](std::byte byte) { return byte != canary_; };
   if (const auto after = snapshot.after; !holds_only(after, canary_)) {
     return fmt::format("up to {} bytes past the end of",
-                       after.rend() - std::find_if(after.rbegin(), after.rend(), changed));
+                       after.rend() - std::ranges::find_if(std::views::reverse(after), changed));
   }
   if (const auto before = snapshot.before; !holds_only(before, canary_)) {
     return fmt::format("up to {} bytes before the start of",

@@ -17,6 +17,9 @@ namespace {
 // Not the inputs' canary, or a copy that overran both would leave no trace.
 constexpr std::byte kOutputCanary{0xfd};
 
+// A huge number in every float format. A maximum passes over NaN, and not over this.
+constexpr std::byte kHugePoison{0x7b};
+
 // While it lives, malloc fills what it returns, apart from small blocks that a thread has cached.
 class PoisonedHeap {
  public:
@@ -139,21 +142,25 @@ Binding Stage::binding(bool is_for_prepare, std::vector<BoundOperand>& operands)
   return binding;
 }
 
-// Gaps between the rows of an in-out operand get the outputs' poison.
+// What lies between an operand's rows. Each probe has its own placement, so both kinds are met.
+std::byte Stage::gap_poison(const Staged& staged, bool is_output) const {
+  if (is_output && !staged.is_in_out) return poison_;
+  return options_.placement == Placement::at_start ? kHugePoison : kPoison;
+}
+
 void Stage::upload(std::size_t position, const Inputs& inputs) const {
   const Staged& staged = staged_inputs_[position];
   const auto dense = dense_bytes(staged.operand, inputs, position);
   if (dense.empty()) return;
   if (staged.arrangement.is_dense()) return staged.buffer->write(dense);
-  staged.buffer->write(staged.arrangement.store(dense, staged.is_in_out ? poison_ : kPoison));
+  staged.buffer->write(staged.arrangement.store(dense, gap_poison(staged, false)));
 }
 
 bool Stage::holds_input(std::size_t position, std::span<const std::byte> contents) const {
   const Staged& staged = staged_inputs_[position];
   const auto dense = dense_bytes(staged.operand, inputs_, position);
   if (staged.arrangement.is_dense()) return same_bytes(contents, dense);
-  return same_bytes(contents,
-                    staged.arrangement.store(dense, staged.is_in_out ? poison_ : kPoison));
+  return same_bytes(contents, staged.arrangement.store(dense, gap_poison(staged, false)));
 }
 
 void Stage::restore_in_outs(const Inputs& inputs) const {
@@ -332,7 +339,7 @@ std::vector<Failure> Stage::damage() const {
   }
   for (std::size_t i = 0; i < outputs_.size(); ++i) {
     const auto contents = watched[staged_inputs_.size() + i].snapshot.contents;
-    if (!outputs_[i].arrangement.gaps_hold(contents, poison_))
+    if (!outputs_[i].arrangement.gaps_hold(contents, gap_poison(outputs_[i], true)))
       report(FailureKind::out_of_bounds, "wrote between the rows of " + outputs_[i].operand.name);
   }
   if (changed_fp_state_) {

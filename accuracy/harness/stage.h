@@ -84,6 +84,7 @@ class Stage final : public Context {
   void place_operands(const Signature& signature);
   Staged place(const Operand& operand, std::byte canary) const;
   Binding binding(bool is_for_prepare, std::vector<BoundOperand>& operands) const;
+  std::byte gap_poison(const Staged& staged, bool is_output) const;
   void upload(std::size_t position, const Inputs& inputs) const;
   bool holds_input(std::size_t position, std::span<const std::byte> contents) const;
   void restore_in_outs(const Inputs& inputs) const;

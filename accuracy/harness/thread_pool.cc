@@ -6,6 +6,7 @@
 #include <atomic>
 #include <deque>
 #include <exception>
+#include <optional>
 #include <thread>
 #include <utility>
 
@@ -72,7 +73,18 @@ class Helper {
 };
 
 // The number under which this thread runs tasks, while it does.
-thread_local int own_thread_number = 0;
+thread_local std::optional<int> own_thread_number;
+
+void run_tasks(Index first, Index end, int thread, const std::function<void(Index, int)>& work) {
+  const std::optional<int> outer = std::exchange(own_thread_number, thread);
+  try {
+    for (Index task = first; task < end; ++task) work(task, thread);
+  } catch (...) {
+    own_thread_number = outer;
+    throw;
+  }
+  own_thread_number = outer;
+}
 
 // Holds the helpers for one call, unless another call has them.
 class Reservation {
@@ -98,9 +110,7 @@ class Reservation {
 ParallelOutcome share_out(int threads, Index tasks, const std::function<void(Index, int)>& work) {
   static std::deque<Helper> helpers;
   const auto run_share = [&](int thread) {
-    own_thread_number = thread;
-    const Index end = tasks * (thread + 1) / threads;
-    for (Index task = tasks * thread / threads; task < end; ++task) work(task, thread);
+    run_tasks(tasks * thread / threads, tasks * (thread + 1) / threads, thread, work);
   };
   const std::fenv_t callers = fp_environment();
   std::atomic<bool> changed_fp_controls = false;
@@ -133,11 +143,11 @@ ParallelOutcome share_out(int threads, Index tasks, const std::function<void(Ind
 ParallelOutcome run_in_parallel(int threads, Index tasks,
                                 const std::function<void(Index, int)>& work) {
   const auto useful_threads = static_cast<int>(std::min<Index>(threads, tasks));
-  if (useful_threads > 1) {
+  if (useful_threads > 1 && !own_thread_number) {
     const Reservation reservation;
     if (reservation.is_granted()) return share_out(useful_threads, tasks, work);
   }
-  for (Index task = 0; task < tasks; ++task) work(task, own_thread_number);
+  run_tasks(0, tasks, own_thread_number.value_or(0), work);
   return {};
 }
 

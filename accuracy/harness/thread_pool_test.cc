@@ -26,6 +26,17 @@ TEST(ThreadPool, NestedTasksRunOnceUnderTheirOuterThread) {
   EXPECT_THAT(threads, ElementsAre(0, 0, 1, 1, 2, 2));
 }
 
+TEST(ThreadPool, AnOnlyTaskKeepsItsNestedOnesToo) {
+  std::vector<int> threads(3, -1);
+  const auto note_threads = [&] {
+    run_in_parallel(3, 3, [&](Index task, int thread) { threads[task] = thread; });
+  };
+  run_in_parallel(3, 1, [&](Index, int) { note_threads(); });
+  EXPECT_THAT(threads, ElementsAre(0, 0, 0));
+  note_threads();
+  EXPECT_THAT(threads, ElementsAre(0, 1, 2));
+}
+
 TEST(ThreadPool, ThreadsOfAKernelsOwnMayCallItAtOnce) {
   constexpr int kCalls = 200;
   std::atomic<int> tasks_done = 0;

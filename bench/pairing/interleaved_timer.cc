@@ -96,7 +96,7 @@ InterleavedTimer::InterleavedTimer(TimingResources& resources, std::vector<Timed
 
 std::vector<std::size_t> InterleavedTimer::shuffled_sides() {
   std::vector<std::size_t> order(sides_.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::ranges::shuffle(order, resources_.random);
   return order;
 }

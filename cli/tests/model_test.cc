@@ -188,7 +188,7 @@ TEST_F(OnnxTests, NoneFailsAndThoseOfOurOpsPass) {
       "reshape|shape|slice|unsqueeze|gather_[0-9n][^d]|cast_[A-Z0-9]+_to|constant$)");
   int passed = 0;
   for (const Tested& test : tests) {
-    const bool lacks_type = test.reason.find("element type") != std::string::npos;
+    const bool lacks_type = test.reason.contains("element type");
     if (!std::regex_search(test.name, ours) || lacks_type) continue;
     EXPECT_EQ(test.status, Status::ok) << test.name << ": " << test.reason;
     ++passed;

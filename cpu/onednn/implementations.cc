@@ -7,7 +7,7 @@ namespace kg::onednn {
 namespace {
 
 bool mentions(const dnnl::primitive_desc& primitive, std::string_view word) {
-  return std::string_view(primitive.impl_info_str()).find(word) != std::string_view::npos;
+  return std::string_view(primitive.impl_info_str()).contains(word);
 }
 
 bool uses(dnnl::cpu_isa set) {

@@ -39,7 +39,7 @@ TEST(CudaDevice, TransfersPastTheStagingMemoryArriveWhole) {
   Device& device = cuda_device();
   const Region memory = device.allocate(kBytes, true);
   std::vector<int> source(kCount);
-  std::iota(source.begin(), source.end(), 0);
+  std::ranges::iota(source, 0);
   std::vector<int> copy(kCount);
   device.batch([&] {
     device.upload(memory.start.get(), source.data(), kBytes);

@@ -36,7 +36,7 @@ std::function<void(const std::vector<const void*>&)> prepare_engine(const Wanted
   void* workspace = context.workspace<char>(workspace_of(*plan));
   return [offers, plan, workspace](const std::vector<const void*>& tensors) {
     std::vector<Index> ids(tensors.size());
-    std::iota(ids.begin(), ids.end(), 1);
+    std::ranges::iota(ids, 1);
     const Node pack = Node(CUDNN_BACKEND_VARIANT_PACK_DESCRIPTOR)
                           .set(CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS, CUDNN_TYPE_VOID_PTR, tensors)
                           .set(CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS, ids)

@@ -122,7 +122,7 @@ Base base_from(const Plan& head, std::string name, const std::vector<std::filesy
         names != base.formers.end()) {
       for (const std::string& former : names->second) {
         const std::string pattern = fmt::format("|^{}$", former);
-        if (formers.find(pattern) == std::string::npos) formers += pattern;
+        if (!formers.contains(pattern)) formers += pattern;
       }
     }
   }

@@ -13,7 +13,7 @@ namespace fs = std::filesystem;
 
 bool is_someone_elses(const fs::path& object) {
   if (object.string().starts_with("/usr/lib") || object.string().starts_with("/lib")) return true;
-  if (object.string().find("/lib/kernelgate/") != std::string::npos) return true;
+  if (object.string().contains("/lib/kernelgate/")) return true;
   for (fs::path folder = object.parent_path(); folder.has_relative_path();
        folder = folder.parent_path()) {
     if (folder != "/usr/local" && is_installed_software(folder)) return true;

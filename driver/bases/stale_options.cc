@@ -83,7 +83,7 @@ std::vector<std::string> stale_cmake_options(const Plan& head, const Base& base)
       for (const auto& [name, value] : defaults_in(root / file)) {
         const bool is_kept =
             before.contains(name) && before[name] != value && cached[name] == before[name];
-        if (!is_kept || head.config.build.find("-D" + name) != std::string::npos) continue;
+        if (!is_kept || head.config.build.contains("-D" + name)) continue;
         stale.push_back(fmt::format(
             "{} changes the default of {}, and {} still has the old one: delete that file", file,
             name, (build / "CMakeCache.txt").string()));

@@ -70,7 +70,7 @@ std::vector<VariantResult> WorkerPool::run(std::size_t suite, Request request,
                                            const Member& member) {
   std::vector<VariantResult> results(request.variants.size());
   std::vector<std::size_t> remaining(results.size());
-  std::iota(remaining.begin(), remaining.end(), 0);
+  std::ranges::iota(remaining, 0);
   while (!remaining.empty()) {
     auto answer = ask(suite, request, member);
     if (auto* reply = std::get_if<Reply>(&answer)) {

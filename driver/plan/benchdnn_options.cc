@@ -41,7 +41,7 @@ std::string body_of(const std::string& descriptor) {
 
 bool has_attribute(const std::string& descriptor, std::string_view key) {
   const std::string lower = lower_case(descriptor);
-  return lower.substr(0, lower.find('"')).find(fmt::format(",{}", key)) != std::string::npos;
+  return lower.substr(0, lower.find('"')).contains(fmt::format(",{}", key));
 }
 
 // Of a field that is given twice, benchdnn takes the last.

@@ -139,8 +139,9 @@ class Planner {
       if (problems[i].error.empty() || (plan_.selection.is_base && verb == Verb::resolve)) continue;
       if (shapes.empty())
         throw InputError(fmt::format("the edges of {}: {}", group.op, problems[i].error));
-      throw InputError(fmt::format("{}: bad {} shape '{:.100}': {}", shapes[i].origin, group.op,
-                                   shapes[i].text, problems[i].error));
+      throw InputError(fmt::format("{}: bad {} shape '{:.100}'{}: {}", shapes[i].origin, group.op,
+                                   shapes[i].text, tensors.empty() ? "" : " or --tensor",
+                                   problems[i].error));
     }
     return problems;
   }

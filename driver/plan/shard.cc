@@ -20,7 +20,7 @@ void keep_shard(Plan& plan) {
 
   // The dearest case first, each to the shard with the least so far.
   std::vector<std::size_t> order(plan.cases.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::ranges::stable_sort(order, std::greater(),
                            [&](std::size_t i) { return plan.cases[i].cost; });
   std::vector<double> loads(shard.count);

@@ -38,12 +38,22 @@ class PaddedProblem final : public ForwardingProblem {
 
   Signature signature(const Numerics& numerics) const override {
     Signature signature = ForwardingProblem::signature(numerics);
-    const auto pad = [this](Operand& operand) {
-      if (takes_padding(operand)) operand.row_stride = operand.dims.back() + pad_;
+    // Each gets more than the one before, so that one stride cannot serve for another.
+    Index pad = 0;
+    for (Operand& input : signature.inputs) {
+      if (!takes_padding(input)) continue;
+      pad += pad_;
+      input.row_stride = input.dims.back() + pad;
+    }
+    const auto pad_output = [&](Operand& output) {
+      if (!takes_padding(output)) return;
+      const auto aliased = std::ranges::find(signature.inputs, output.aliases, &Operand::name);
+      pad += pad_;
+      output.row_stride =
+          aliased != signature.inputs.end() ? aliased->row_stride : output.dims.back() + pad;
     };
-    std::ranges::for_each(signature.inputs, pad);
-    pad(signature.output);
-    std::ranges::for_each(signature.more_outputs, pad);
+    pad_output(signature.output);
+    std::ranges::for_each(signature.more_outputs, pad_output);
     return signature;
   }
 
@@ -70,14 +80,16 @@ std::unique_ptr<Problem> parse_problem(const Op& op, std::string_view text, Inde
   const Signature signature = problem->signature({});
   if (const char* reason = why_unpadded(signature))
     throw InputError(fmt::format("row_pad does not apply: {}", reason));
-  for (const auto& operands : {signature.inputs, signature.outputs()}) {
+  auto padded = std::make_unique<PaddedProblem>(std::move(problem), pad);
+  const Signature strided = padded->signature({});
+  for (const auto& operands : {strided.inputs, strided.outputs()}) {
     for (const Operand& operand : operands) {
       // Refuses a size that would overflow.
       if (takes_padding(operand))
-        product(std::array{operand.size() / operand.dims.back(), operand.dims.back() + pad});
+        product(std::array{operand.size() / operand.dims.back(), operand.row_stride});
     }
   }
-  return std::make_unique<PaddedProblem>(std::move(problem), pad);
+  return padded;
 }
 
 std::vector<std::string> edge_sweep(const Op& op, std::uint64_t seed) {

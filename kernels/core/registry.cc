@@ -80,6 +80,14 @@ std::string AnyVariant::declines(const Problem& problem) const {
         return fmt::format("rows of {} must be whole blocks of {}", input.name, blocks->elements);
     }
   }
+  if (!numerics.operand_types.empty()) {
+    const Signature signature = problem.signature(numerics);
+    for (const Operand& output : signature.outputs()) {
+      const auto input = std::ranges::find(signature.inputs, output.aliases, &Operand::name);
+      if (input != signature.inputs.end() && input->format != output.format)
+        return fmt::format("in place, {} must have the type of {}", output.name, input->name);
+    }
+  }
   const char* reason = rejects ? rejects(problem) : nullptr;
   return reason != nullptr ? reason : "";
 }

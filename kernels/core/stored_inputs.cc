@@ -1,5 +1,9 @@
 #include "kernels/core/stored_inputs.h"
 
+#include <cmath>
+
+#include <kernelgate/error.h>
+
 namespace kg {
 namespace {
 
@@ -56,8 +60,14 @@ Inputs with_blocks(const Problem& problem, const Numerics& numerics, Inputs inpu
     const Operand& operand = signature.inputs[i];
     if (operand.blocks == nullptr) continue;
     const Encoding in_blocks{.blocks = operand.blocks};
-    inputs.blocks[i] = in_blocks.encode(inputs.tensors[i].view().values());
-    inputs.tensors[i] = Encoding{operand.format}.encode(in_blocks.decode(inputs.blocks[i].view()));
+    const auto finite = [&](std::vector<double> values) {
+      if (std::ranges::all_of(values, [](double value) { return std::isfinite(value); }))
+        return values;
+      throw InputError(operand.name + " has values that " + operand.blocks->name + " cannot hold");
+    };
+    inputs.blocks[i] = in_blocks.encode(finite(inputs.tensors[i].view().values()));
+    inputs.tensors[i] =
+        Encoding{operand.format}.encode(finite(in_blocks.decode(inputs.blocks[i].view())));
   }
   return inputs;
 }

@@ -12,7 +12,7 @@ bool cpu_has(std::string_view name) {
     return __builtin_cpu_supports("x86-64-v4") && __builtin_cpu_supports("avx512vnni");
   }
   if (name == avx512_bf16.name) return cpu_has(avx512.name) && __builtin_cpu_supports("avx512bf16");
-#elif defined(__aarch64__)
+#elifdef __aarch64__
   if (name == neon.name) return true;
 #endif
   return name == any_cpu.name;

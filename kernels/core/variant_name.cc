@@ -10,7 +10,7 @@ bool is_variant_name(std::string_view name) {
 
 bool is_in_backend(const std::string& variant, std::string_view target,
                    const std::string& backend) {
-  return target == backend || ("_" + variant + "_").find("_" + backend + "_") != std::string::npos;
+  return target == backend || ("_" + variant + "_").contains("_" + backend + "_");
 }
 
 }  // namespace kg

@@ -55,6 +55,7 @@ Inputs draw_reals(const DrawRequest& request) {
   const double dense = normaliser(request.geometry.typical_depth());
   Scales scales{positive ? dense : 1, sparse ? 0.5 : dense};
   if (tiny) scales = tiny_scales(request.numerics);
+  if (tiny && request.numerics.weight_blocks != nullptr) scales = {1, kTinyBlockWeights};
   // Large inputs against small weights show a kernel that passes through a narrow range.
   if (sparse && !tiny && !uses_f16(request.numerics)) scales = {0x1p24, 0x1p-25};
 

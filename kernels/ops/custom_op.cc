@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <map>
+
 #include <kernelgate/draw.h>
 #include <kernelgate/error.h>
 #include <kernelgate/sweep.h>
@@ -61,6 +63,14 @@ Index count_changed(std::span<const double> before, std::span<const double> afte
   for (std::size_t i = 0; i < before.size(); ++i)
     changed += std::abs(after[i] - before[i]) > 0 ? 1 : 0;
   return changed;
+}
+
+// How often the commonest index occurs; at least 1.
+double most_repeats(const std::vector<double>& indices) {
+  std::map<double, double> counts;
+  double most = 1;
+  for (const double index : indices) most = std::max(most, ++counts[index]);
+  return most;
 }
 
 class CustomProblem final : public Problem {
@@ -184,26 +194,48 @@ class CustomProblem final : public Problem {
     return squares;
   }
 
+  // For each output, the most of its elements that one element of that input moves, of a few tried.
+  std::vector<Index> reaches_of(Reals& reals, std::size_t which, const std::vector<double>& values,
+                                const std::vector<Stretch>& outputs) const {
+    const Operand& operand = operands_.inputs[which];
+    std::vector<double>& input = reals[which];
+    std::vector<Index> reaches(outputs.size(), 1);
+    for (Index site = 0; site < std::min(kSitesPerInput, std::ssize(input)); ++site) {
+      double& element =
+          input[Random(1).between(site, 0, std::min(std::ssize(input), kLargestSize) - 1)];
+      const double kept = element;
+      element = holds_indices(operand) ? std::fmod(kept + 1, static_cast<double>(operand.index_end))
+                                       : kept * (1 - kSiteNudge);
+      const std::vector<double> other = result_of(reals);
+      element = kept;
+      for (std::size_t i = 0; i < outputs.size(); ++i)
+        reaches[i] =
+            std::max(reaches[i], count_changed(outputs[i].of(values), outputs[i].of(other)));
+    }
+    return reaches;
+  }
+
   // For each output, how many inputs an element depends on, from how many a few inputs reach.
   std::vector<double> terms_of(Reals& reals, const std::vector<double>& values,
                                const std::vector<Stretch>& outputs) const {
     std::vector<double> terms(outputs.size());
     for (std::size_t which = 0; which < reals.size(); ++which) {
-      if (holds_indices(operands_.inputs[which])) continue;
-      std::vector<double>& input = reals[which];
-      std::vector<Index> reaches(outputs.size(), 1);
-      for (Index site = 0; site < std::min(kSitesPerInput, std::ssize(input)); ++site) {
-        double& element =
-            input[Random(1).between(site, 0, std::min(std::ssize(input), kLargestSize) - 1)];
-        const double kept = std::exchange(element, element * (1 - kSiteNudge));
-        const std::vector<double> other = result_of(reals);
-        element = kept;
-        for (std::size_t i = 0; i < outputs.size(); ++i)
-          reaches[i] =
-              std::max(reaches[i], count_changed(outputs[i].of(values), outputs[i].of(other)));
+      const Operand& operand = operands_.inputs[which];
+      const std::vector<Index> reaches = reaches_of(reals, which, values, outputs);
+      const double repeats = holds_indices(operand) ? most_repeats(reals[which]) : 0;
+      for (std::size_t i = 0; i < outputs.size(); ++i) {
+        const auto size = static_cast<double>(outputs[i].size);
+        const double uses = static_cast<double>(reaches[i]) * static_cast<double>(operand.size());
+        if (!holds_indices(operand)) {
+          terms[i] += uses;
+          continue;
+        }
+        // An index that repeats gives equal terms, which round alike: c of them count as c^2. The
+        // reach of an index that has only one value cannot be measured.
+        const double in_one_sum =
+            operand.index_end == 1 ? repeats : std::clamp(uses / size, 1.0, repeats);
+        terms[i] += repeats * in_one_sum * size;
       }
-      for (std::size_t i = 0; i < outputs.size(); ++i)
-        terms[i] += static_cast<double>(reaches[i]) * static_cast<double>(input.size());
     }
     for (std::size_t i = 0; i < outputs.size(); ++i)
       terms[i] = std::max(terms[i] / static_cast<double>(outputs[i].size), 1.0);

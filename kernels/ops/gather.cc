@@ -46,6 +46,8 @@ class GatherProblem final : public Problem {
     // They show a kernel that selects by multiplying with zeros and ones.
     if (numerics.weight_blocks == nullptr && !numerics.arithmetic.non_finite_unspecified)
       probes.push_back({kNonFiniteProbe});
+    if (numerics.weight_blocks != nullptr && !numerics.arithmetic.flush_to_zero)
+      probes.push_back({kTinyProbe});
     return probes;
   }
 
@@ -53,10 +55,12 @@ class GatherProblem final : public Problem {
               const Random& random) const override {
     constexpr double kNonFiniteShare = 0.05;
     const double share = probe.name == kNonFiniteProbe ? kNonFiniteShare : 0;
+    const double scale = probe.name == kTinyProbe ? kTinyBlockWeights : 1;
     const Draw draw{signature(numerics), numerics, probe.name, round, random};
     Inputs inputs;
-    inputs.tensors.push_back(draw.reals(kTable, [share](const Random& stream, Index i) {
-      return stream.uniform(~i) < share ? kNonFinite.at(stream.between(i, 0, 2)) : stream.normal(i);
+    inputs.tensors.push_back(draw.reals(kTable, [share, scale](const Random& stream, Index i) {
+      return stream.uniform(~i) < share ? kNonFinite.at(stream.between(i, 0, 2))
+                                        : scale * stream.normal(i);
     }));
     inputs.tensors.push_back(draw.indices(kIndices));
     return inputs;
@@ -106,6 +110,8 @@ std::unique_ptr<Problem> parse(Descriptor& descriptor, Index batch) {
 std::vector<std::string> edges(std::uint64_t seed) {
   // More rows than 8 and 16 bits can index, and more indices than a grid's second axis has blocks.
   std::vector<std::string> texts{"300x3:64", "70000x2:64", "3x1:65537", "2x65537:3"};
+  // Rows of whole blocks.
+  texts.insert(texts.end(), {"70000x32:64", "300x256:64", "5x32:1", "5x96:17", "3x768:9"});
   for (Index columns = 1; columns <= 70; ++columns) texts.push_back(text_of({11, columns, 9}));
   for (const Levels& sizes :
        pairwise({varied({1, 2, 7, 129}, seed), varied({1, 8, 33, 256, 1025}, seed),

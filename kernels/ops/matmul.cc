@@ -145,7 +145,7 @@ MatMulShape parse_operands(std::string_view body) {
 std::unique_ptr<Problem> parse(Descriptor& descriptor, Index batch) {
   const std::string& body = descriptor.body();
   MatMulShape shape;
-  if (body.find("oc") == std::string::npos) {
+  if (!body.contains("oc")) {
     shape = parse_operands(body);
   } else {
     const InnerProduct layer = parse_inner_product(body);

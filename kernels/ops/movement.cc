@@ -70,7 +70,7 @@ std::unique_ptr<Problem> parse_permute(Descriptor& descriptor, Index batch) {
   if (batch != 0 && shape.sizes.size() > 2) shape.sizes.front() = batch;
   product(shape.sizes);
   std::vector<Index> dims(shape.sizes.size());
-  std::iota(dims.begin(), dims.end(), 0);
+  std::ranges::iota(dims, 0);
   const auto order = descriptor.take_value("order");
   shape.order = order ? parse_sizes(*order, "order", 0) : std::vector(dims.rbegin(), dims.rend());
   if (!std::ranges::is_permutation(shape.order, dims)) {

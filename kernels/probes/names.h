@@ -47,4 +47,7 @@ inline constexpr const char* kExtremeLowProbe = "extreme_low";
 // A multiplier that takes most outputs past their range.
 inline constexpr const char* kSaturatingProbe = "saturating";
 
+// The size of weights in blocks on the tiny probe. A block's scale is then subnormal in fp16.
+inline constexpr double kTinyBlockWeights = 0x1p-14;
+
 }  // namespace kg

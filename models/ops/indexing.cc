@@ -15,7 +15,7 @@ constexpr std::size_t kMostConcatenated = 64;
 
 Dims counting(Index count, Index first = 0) {
   Dims all(count_of(std::array{count}));
-  std::iota(all.begin(), all.end(), first);
+  std::ranges::iota(all, first);
   return all;
 }
 

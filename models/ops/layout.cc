@@ -26,7 +26,7 @@ Value strided(const Value& x, Dims dims, const Dims& steps, Index first) {
 
 Value transposed(const Value& x, const Dims& order) {
   Dims each(x.dims.size());
-  std::iota(each.begin(), each.end(), 0);
+  std::ranges::iota(each, 0);
   if (!std::ranges::is_permutation(order, each)) {
     throw InputError(
         fmt::format("{} is no order of the axes of {}", dims_text(order), dims_text(x.dims)));
@@ -43,7 +43,7 @@ Value transposed(const Value& x, const Dims& order) {
 
 Value with_axis_moved(const Value& x, Index from, Index to) {
   Dims order(x.dims.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   order.erase(order.begin() + x.axis(from));
   order.insert(order.begin() + x.axis(to), x.axis(from));
   return transposed(x, order);

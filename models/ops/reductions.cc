@@ -60,7 +60,7 @@ OnnxOp reduction(const Reduce& reduce) {
     Dims axes = step.integers("axes", 1);
     if (axes.empty() && step.integer("noop_with_empty_axes", 0) == 0) {
       axes.resize(step.input(0).dims.size());
-      std::iota(axes.begin(), axes.end(), 0);
+      std::ranges::iota(axes, 0);
     }
     return just(reduced(step, axes, step.input(0).type, reduce));
   }};

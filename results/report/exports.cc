@@ -25,7 +25,7 @@ std::string markdown_text(std::string_view text) {
   std::string safe;
   for (std::size_t i = 0; i < plain.size(); ++i) {
     const char c = plain[i];
-    const bool is_markup = std::string_view("\\`*[]<>&|~$@#!").find(c) != std::string_view::npos ||
+    const bool is_markup = std::string_view("\\`*[]<>&|~$@#!").contains(c) ||
                            (c == '_' && !(is_word(i - 1) && is_word(i + 1))) ||
                            (c == ':' && plain.compare(i, 3, "://") == 0) ||
                            (c == '.' && safe.ends_with("www"));
@@ -53,9 +53,8 @@ std::string csv_number(std::optional<double> number) {
 std::string xml_text(std::string_view text) {
   std::string safe;
   for (const char c : valid_utf8(printable(text))) {
-    safe += std::string_view("<>&\"'").find(c) != std::string_view::npos
-                ? fmt::format("&#{};", int{c})
-                : std::string(1, c);
+    safe +=
+        std::string_view("<>&\"'").contains(c) ? fmt::format("&#{};", int{c}) : std::string(1, c);
     // XML has no U+FFFE or U+FFFF.
     if (safe.ends_with("\xEF\xBF\xBE") || safe.ends_with("\xEF\xBF\xBF")) safe.back() = '\xBD';
   }

@@ -96,7 +96,7 @@ std::string case_table(const Diff& diff) {
                time_of(compared.base_ns), compared.time ? change_text(*compared.time) : "-",
                std::string(compared.time ? name_of(compared.time->timing) : "-"),
                std::string(compared.accuracy ? name_of(*compared.accuracy)
-                                             : name_of(compared.head->status)),
+                                             : name_of(compared.record().status)),
                fmt::format("{}", fmt::join(details, "; "))});
   }
   return table.text() + '\n';

@@ -13,7 +13,7 @@ namespace kg {
 namespace {
 
 int report(Outcome outcome, const std::string& message) {
-  std::fprintf(stderr, "kernelgate: %s\n", printable(message).c_str());
+  std::fputs(("kernelgate: " + printable(message) + "\n").c_str(), stderr);
   return static_cast<int>(outcome);
 }
 

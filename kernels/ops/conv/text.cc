@@ -22,7 +22,7 @@ class Fields {
       }
       body.remove_prefix(key.size());
       const auto number = body.substr(0, body.find_first_not_of("-0123456789"));
-      const bool of_axis = key.size() == 2 && kAxisLetters.find(key[1]) != std::string_view::npos;
+      const bool of_axis = key.size() == 2 && kAxisLetters.contains(key[1]);
       const Index lowest = key[0] == 'p' ? -kLargestSize : of_axis && key[0] == 'd' ? 0 : 1;
       const Index value = parse_integer(number, key, lowest);
       if (values_.emplace(key, value).first->second != value) {
@@ -70,8 +70,7 @@ class Fields {
 
   static bool is_key(std::string_view key) {
     return key == "g" || key == "mb" || key == "ic" || key == "oc" ||
-           (key.size() == 2 && kAxisKeys.find(key[0]) != std::string_view::npos &&
-            kAxisLetters.find(key[1]) != std::string_view::npos);
+           (key.size() == 2 && kAxisKeys.contains(key[0]) && kAxisLetters.contains(key[1]));
   }
 
   std::map<std::string, Index> values_;

@@ -23,10 +23,10 @@ class Backend {
  public:
   virtual ~Backend() = default;
 
-  virtual const std::vector<AvailableVariant>& offers() const = 0;
-  virtual bool takes(const AvailableVariant& offer, const Problem& problem) = 0;
+  virtual const std::vector<AvailableVariant>& available_variants() const = 0;
+  virtual bool takes(const AvailableVariant& available, const Problem& problem) = 0;
   // A kernel that throws or crashes gives a failure and no output.
-  virtual Response run(const AvailableVariant& offer, const Problem& problem, Inputs inputs,
+  virtual Response run(const AvailableVariant& available, const Problem& problem, Inputs inputs,
                        Effort effort) = 0;
 };
 

@@ -10,19 +10,19 @@ class LocalBackend final : public Backend {
       if (variant.numerics.weight_blocks != nullptr || !variant.numerics.operand_types.empty())
         continue;
       if (variant.target.unavailable_reason(variant.target.name).empty())
-        offers_.push_back(
+        available_.push_back(
             {variant.op->name, variant.name, variant.target.name, variant.numerics, variant.peer});
     }
   }
 
-  const std::vector<AvailableVariant>& offers() const override { return offers_; }
-  bool takes(const AvailableVariant& offer, const Problem& problem) override {
-    return find_variant(offer.op, offer.name).declines(problem).empty();
+  const std::vector<AvailableVariant>& available_variants() const override { return available_; }
+  bool takes(const AvailableVariant& available, const Problem& problem) override {
+    return find_variant(available.op, available.name).declines(problem).empty();
   }
 
-  Response run(const AvailableVariant& offer, const Problem& problem, Inputs inputs,
+  Response run(const AvailableVariant& available, const Problem& problem, Inputs inputs,
                Effort effort) override {
-    const Candidate candidate{&find_variant(offer.op, offer.name)};
+    const Candidate candidate{&find_variant(available.op, available.name)};
     TestVector test_vector{.probe = {}, .inputs = std::move(inputs), .expected = {}};
     Response response;
     const auto thrown = failure_from([&] {
@@ -35,7 +35,7 @@ class LocalBackend final : public Backend {
   }
 
  private:
-  std::vector<AvailableVariant> offers_;
+  std::vector<AvailableVariant> available_;
 };
 
 }  // namespace

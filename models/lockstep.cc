@@ -39,7 +39,7 @@ class ModeRunner {
         backend_(backend),
         effort_(effort),
         memory_(wiring, inputs),
-        holdings_(graph_),
+        precisions_(graph_),
         pass_{std::move(mode)} {}
 
   // Returns its own results, which can be the standard for other modes.
@@ -48,18 +48,18 @@ class ModeRunner {
     const Node& node = graph_.nodes[position];
     Layer& layer = pass_.layers.emplace_back();
     layer.is_fused =
-        node.is_absorbed || (node.op == "Relu" && holdings_.is_rectified(node.inputs[0]));
+        node.is_absorbed || (node.op == "Relu" && precisions_.is_rectified(node.inputs[0]));
     std::optional<PlacedCall> placement;
     ComparisonBase own{{}, {}};
     if (truth.call && !layer.is_fused) {
       const bool takes_mode =
-          truth.call->is_dot() || holdings_.are_all_in(node, pass_.mode.precision);
+          truth.call->is_dot() || precisions_.are_all_in(node, pass_.mode.precision);
       placement =
           PlacedCall::find(backend_, pass_.mode, pass_.mode.precisions_for(node.name, takes_mode),
                            *truth.call, truth.of_call, node.feeds_only_relu);
     }
     if (placement && truth.call) {
-      layer.offer = &placement->offer();
+      layer.available = &placement->available();
       layer.problem = placement->problem();
       if (effort_ != Effort::output)
         own.of_call = isolate(*placement, *truth.call, truth.of_call, standard, layer);
@@ -80,7 +80,7 @@ class ModeRunner {
     for (std::size_t i = 0; i < standard.size(); ++i) {
       pass_.snr_db = std::min(pass_.snr_db, snr_db(pass_.outputs[i]->values, standard[i]->values));
       if (!is_float(standard[i]->type)) continue;
-      std::ranges::copy(holdings_.read({graph_.outputs[i]}, {standard[i]}, "f32"),
+      std::ranges::copy(precisions_.read({graph_.outputs[i]}, {standard[i]}, "f32"),
                         std::back_inserter(pass_.output_links));
     }
     return std::move(pass_);
@@ -139,31 +139,31 @@ class ModeRunner {
   void account(std::size_t position, const ReferenceResult& truth, bool rectifies, Layer& layer) {
     const Node& node = graph_.nodes[position];
     const bool is_integer_node = layer.is_fused || (truth.call && truth.call->stated);
-    if (layer.offer == nullptr && !layer.is_fused && op_table().at(node.op).only_moves &&
+    if (layer.available == nullptr && !layer.is_fused && op_table().at(node.op).only_moves &&
         node.op != "Relu") {
-      for (const std::string& output : node.outputs) holdings_.pass_on(node.inputs[0], output);
+      for (const std::string& output : node.outputs) precisions_.pass_on(node.inputs[0], output);
       return;
     }
     const bool reads_floats = node.op == "QuantizeLinear" || node.op == "DynamicQuantizeLinear";
-    layer.precision = layer.offer != nullptr ? precision_of(layer.offer->numerics.input)
+    layer.precision = layer.available != nullptr ? precision_of(layer.available->numerics.input)
                       : is_integer_node && (layer.is_fused || !reads_floats) ? "int8"
                                                                              : "f32";
     if (node.op != "Shape" && node.op != "Size")
-      layer.links = holdings_.read(node.inputs, truth.inputs, layer.precision);
+      layer.links = precisions_.read(node.inputs, truth.inputs, layer.precision);
     const Type type = truth.results[0]->type;
     if (!is_float(type) && !is_byte(type)) return;
-    holdings_.make(node.outputs[0],
-                   layer.offer != nullptr ? precision_of(layer.offer->numerics.output)
-                   : is_byte(type) || layer.is_fused || node.output_grid ? "int8"
-                                                                         : "f32",
-                   static_cast<Index>(position), rectifies);
+    precisions_.make(node.outputs[0],
+                     layer.available != nullptr ? precision_of(layer.available->numerics.output)
+                     : is_byte(type) || layer.is_fused || node.output_grid ? "int8"
+                                                                           : "f32",
+                     static_cast<Index>(position), rectifies);
   }
 
   const Graph& graph_;
   Backend& backend_;
   Effort effort_;
   Memory memory_;
-  TensorPrecisions holdings_;
+  TensorPrecisions precisions_;
   Pass pass_;
   bool has_failed_ = false;
 };

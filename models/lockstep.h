@@ -16,9 +16,9 @@ struct Link {
 
 // One node in one mode. The figures are signal-to-noise ratios, in decibels.
 struct Layer {
-  const AvailableVariant* offer = nullptr;  // Null on the reference.
-  bool is_fused = false;                    // Another layer's kernel does its work.
-  std::string precision = "f32";            // In which it reads.
+  const AvailableVariant* available = nullptr;  // Null on the reference.
+  bool is_fused = false;                        // Another layer's kernel does its work.
+  std::string precision = "f32";                // In which it reads.
   std::string problem = {};
 
   std::optional<double> format_db = {};    // A perfect kernel, on the reference's inputs.

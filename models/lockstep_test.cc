@@ -29,9 +29,9 @@ std::vector<std::string> precisions(const Pass& pass) {
   std::vector<std::string> all;
   all.reserve(pass.layers.size());
   for (const Layer& layer : pass.layers)
-    all.push_back(layer.offer != nullptr ? layer.offer->numerics.precision()
-                  : layer.is_fused       ? "fused"
-                                         : "reference");
+    all.push_back(layer.available != nullptr ? layer.available->numerics.precision()
+                  : layer.is_fused           ? "fused"
+                                             : "reference");
   return all;
 }
 

@@ -41,27 +41,28 @@ std::string precision_named(std::string_view name) {
 }
 
 std::vector<const AvailableVariant*> offers_of(const Backend& backend, const std::string& name) {
-  std::vector<const AvailableVariant*> offers;
-  for (const AvailableVariant& offer : backend.offers()) {
-    if (name.empty() || offer.suite_name == name || is_in_backend(offer.name, offer.target, name))
-      offers.push_back(&offer);
+  std::vector<const AvailableVariant*> available_variants;
+  for (const AvailableVariant& available : backend.available_variants()) {
+    if (name.empty() || available.suite_name == name ||
+        is_in_backend(available.name, available.target, name))
+      available_variants.push_back(&available);
   }
-  if (offers.empty() && !name.empty())
+  if (available_variants.empty() && !name.empty())
     throw InputError(fmt::format("no variant that can run here is of the back end '{}'", name));
-  std::ranges::stable_sort(offers, {}, [](const AvailableVariant* offer) {
-    return std::tuple(offer->peer, offer->suite, narrowness(offer->target),
-                      offer->numerics.arithmetic.winograd, offer->numerics.arithmetic.operands,
-                      offer->name.size());
+  std::ranges::stable_sort(available_variants, {}, [](const AvailableVariant* available) {
+    return std::tuple(available->peer, available->suite, narrowness(available->target),
+                      available->numerics.arithmetic.winograd,
+                      available->numerics.arithmetic.operands, available->name.size());
   });
-  return offers;
+  return available_variants;
 }
 
 std::vector<Mode> modes_of(const Backend& backend, const std::string& backend_name,
                            const std::vector<std::string>& named) {
-  const std::vector<const AvailableVariant*> offers = offers_of(backend, backend_name);
+  const std::vector<const AvailableVariant*> available_variants = offers_of(backend, backend_name);
   const auto is_offered = [&](const std::string& precision) {
-    return std::ranges::count(offers, precision, [](const AvailableVariant* offer) {
-             return offer->numerics.precision();
+    return std::ranges::count(available_variants, precision, [](const AvailableVariant* available) {
+             return available->numerics.precision();
            }) > 0;
   };
   std::vector<std::string> precisions;
@@ -78,8 +79,8 @@ std::vector<Mode> modes_of(const Backend& backend, const std::string& backend_na
   modes.reserve(precisions.size());
   for (const std::string& precision : precisions)
     modes.push_back(
-        {backend_name.empty() ? precision : precision + "_" + as_variant_name(backend_name), offers,
-         precision});
+        {backend_name.empty() ? precision : precision + "_" + as_variant_name(backend_name),
+         available_variants, precision});
   return modes;
 }
 

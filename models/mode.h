@@ -7,8 +7,8 @@
 namespace kg::model {
 
 struct Mode {
-  std::string name;                             // Letters, digits and '_'.
-  std::vector<const AvailableVariant*> offers;  // Best first.
+  std::string name;                                         // Letters, digits and '_'.
+  std::vector<const AvailableVariant*> available_variants;  // Best first.
   std::string precision = "f32";
   // By layer. With any, each layer takes its own, or else `precision`, whatever feeds it.
   std::map<std::string, std::string> plan = {};

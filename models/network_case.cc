@@ -102,11 +102,11 @@ Tensors inputs_of(const KernelCaseSpec& spec, const Graph& graph) {
 Mode mode_of(const KernelCaseSpec& spec, const Backend& backend) {
   Mode mode{"", offers_of(backend, spec.backend)};
   if (spec.variant.empty()) return mode;
-  std::erase_if(mode.offers,
-                [&](const AvailableVariant* offer) { return offer->name != spec.variant; });
-  if (mode.offers.empty())
+  std::erase_if(mode.available_variants,
+                [&](const AvailableVariant* available) { return available->name != spec.variant; });
+  if (mode.available_variants.empty())
     throw InputError(fmt::format("no variant that can run here is called '{}'", spec.variant));
-  mode.precision = mode.offers.front()->numerics.precision();
+  mode.precision = mode.available_variants.front()->numerics.precision();
   return mode;
 }
 
@@ -147,9 +147,9 @@ std::vector<std::string> faults_of(const KernelCaseSpec& spec) {
     for (const Failure& failure :
          std::span(layers[i].failures).first(layers[i].failures.empty() ? 0 : 1))
       faults.push_back(fmt::format("node '{}' on {}: {}", graph.nodes[i].name,
-                                   layers[i].offer->name, failure.message));
+                                   layers[i].available->name, failure.message));
   }
-  if (std::ranges::none_of(layers, [](const Layer& layer) { return layer.offer != nullptr; }))
+  if (std::ranges::none_of(layers, [](const Layer& layer) { return layer.available != nullptr; }))
     faults.emplace_back("no node ran on a variant");
   check_outputs(spec, graph, evaluation, faults);
   return faults;

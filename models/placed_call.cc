@@ -18,10 +18,10 @@ void add_bias(const Call& call, double sign, std::vector<double>& values) {
 
 }  // namespace
 
-PlacedCall::PlacedCall(Backend& backend, const AvailableVariant& offer, const Call& call,
+PlacedCall::PlacedCall(Backend& backend, const AvailableVariant& available, const Call& call,
                        CallEncodings encodings)
     : backend_(&backend),
-      offer_(&offer),
+      offer_(&available),
       problem_(call.problem->text()),
       encodings_(std::move(encodings)) {}
 
@@ -30,26 +30,26 @@ std::optional<PlacedCall> PlacedCall::find(Backend& backend, const Mode& mode,
                                            const Call& call, const std::vector<double>& truth,
                                            bool feeds_only_relu) {
   for (const std::string& precision : call.stated ? std::vector<std::string>{"int8"} : precisions) {
-    for (const AvailableVariant* offer : mode.offers) {
-      if (offer->op != call.op->name || offer->numerics.precision() != precision) continue;
-      if (auto placement = on(backend, *offer, call, truth, feeds_only_relu)) return placement;
+    for (const AvailableVariant* available : mode.available_variants) {
+      if (available->op != call.op->name || available->numerics.precision() != precision) continue;
+      if (auto placement = on(backend, *available, call, truth, feeds_only_relu)) return placement;
     }
   }
   return {};
 }
 
-std::optional<PlacedCall> PlacedCall::on(Backend& backend, const AvailableVariant& offer,
+std::optional<PlacedCall> PlacedCall::on(Backend& backend, const AvailableVariant& available,
                                          const Call& call, const std::vector<double>& truth,
                                          bool feeds_only_relu) {
-  if (backend.takes(offer, *call.problem)) {
-    auto encodings = encodings_for(call, truth, offer.numerics, feeds_only_relu);
+  if (backend.takes(available, *call.problem)) {
+    auto encodings = encodings_for(call, truth, available.numerics, feeds_only_relu);
     if (!encodings) return {};
-    return PlacedCall(backend, offer, call, std::move(*encodings));
+    return PlacedCall(backend, available, call, std::move(*encodings));
   }
   if (!call.is_dot() || call.stated || call.operands[kBias].empty()) return {};
   std::vector<double> sums = truth;
   add_bias(call, -1, sums);
-  auto placement = on(backend, offer, without_bias(call), sums, false);
+  auto placement = on(backend, available, without_bias(call), sums, false);
   if (placement) placement->adds_bias_ = true;
   return placement;
 }

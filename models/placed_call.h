@@ -23,16 +23,16 @@ class PlacedCall {
   // For that call, or for one of the same problem on other data.
   Executed run(const Call& call, Effort effort) const;
 
-  const AvailableVariant& offer() const { return *offer_; }
+  const AvailableVariant& available() const { return *offer_; }
   const std::string& problem() const { return problem_; }
   bool rectifies() const { return encodings_.rectifies; }
   // The operands as the variant gets them.
   Reals operands(const Call& call) const;
 
  private:
-  PlacedCall(Backend& backend, const AvailableVariant& offer, const Call& call,
+  PlacedCall(Backend& backend, const AvailableVariant& available, const Call& call,
              CallEncodings encodings);
-  static std::optional<PlacedCall> on(Backend& backend, const AvailableVariant& offer,
+  static std::optional<PlacedCall> on(Backend& backend, const AvailableVariant& available,
                                       const Call& call, const std::vector<double>& truth,
                                       bool feeds_only_relu);
 

@@ -59,8 +59,8 @@ TEST(CudaDevice, ABlockerThatGivesUpIsAnError) {
 TEST(CudaDevice, TheSamplesOfACaseShareAGraph) {
   const AnyVariant& variant = find_variant("relu", "f16_cuda");
   const auto problem = parse_problem(*variant.op, "64");
-  const TestVector trial = timing_vector(variant, *problem, 0);
-  TimedCase timed(*problem, {&variant}, trial, {});
+  const TestVector test_vector = timing_vector(variant, *problem, 0);
+  TimedCase timed(*problem, {&variant}, test_vector, {});
   const Index graphs = tally().graphs;
   EXPECT_GT(timed.sample().size(), 2);
   EXPECT_LE(tally().graphs - graphs, 1);
@@ -82,8 +82,8 @@ TEST(CudaDevice, TheClocksOwnCostStaysOutOfASmallKernelsTime) {
     return device;
   };
   const auto problem = parse_problem(*variant.op, "64");
-  const TestVector trial = timing_vector(variant, *problem, 0);
-  EXPECT_NEAR(median(TimedCase(*problem, {&variant}, trial, {}).sample()), 2000, 20);
+  const TestVector test_vector = timing_vector(variant, *problem, 0);
+  EXPECT_NEAR(median(TimedCase(*problem, {&variant}, test_vector, {}).sample()), 2000, 20);
 }
 
 }  // namespace

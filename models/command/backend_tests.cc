@@ -63,8 +63,9 @@ std::string run_data_set(const fs::path& folder, const Graph& graph, Backend& ba
   for (const Pass& pass : evaluation.passes) {
     for (std::size_t i = 0; i < pass.layers.size(); ++i) {
       const Layer& layer = pass.layers[i];
-      if (layer.offer == nullptr) continue;
-      const std::string variant = *variants.insert(layer.offer->op + "/" + layer.offer->name).first;
+      if (layer.available == nullptr) continue;
+      const std::string variant =
+          *variants.insert(layer.available->op + "/" + layer.available->name).first;
       if (!layer.failures.empty())
         return fmt::format("node '{}' on {}/{}: {}", graph.nodes[i].name, variant, layer.problem,
                            layer.failures[0].message);

@@ -50,8 +50,8 @@ void add_replay(const Session& session, const std::string& mode, Layer& layer) {
   for (Failure& failure : layer.failures) {
     failure.problem = layer.problem;
     failure.replay =
-        replay_command(selection, session.backend.plan().suites[layer.offer->suite].path,
-                       {.op = layer.offer->op, .variant = layer.offer->name}, failure);
+        replay_command(selection, session.backend.plan().suites[layer.available->suite].path,
+                       {.op = layer.available->op, .variant = layer.available->name}, failure);
   }
 }
 

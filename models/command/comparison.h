@@ -13,7 +13,9 @@ struct Row {
 
   // Or "reference", or "fused".
   std::string variant() const {
-    return layer.offer != nullptr ? layer.offer->name : layer.is_fused ? "fused" : "reference";
+    return layer.available != nullptr ? layer.available->name
+           : layer.is_fused           ? "fused"
+                                      : "reference";
   }
 };
 

@@ -50,8 +50,8 @@ PlanFile read_plan(const std::filesystem::path& path, const Graph& graph, bool i
   return plan;
 }
 
-Mode mode_of(const PlanFile& plan, std::vector<const AvailableVariant*> offers) {
-  Mode mode{"plan", std::move(offers)};
+Mode mode_of(const PlanFile& plan, std::vector<const AvailableVariant*> available_variants) {
+  Mode mode{"plan", std::move(available_variants)};
   for (const PlanFile::Choice& choice : plan.layers) mode.plan[choice.layer] = choice.precision;
   return mode;
 }

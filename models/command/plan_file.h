@@ -21,6 +21,6 @@ std::string plan_text(const PlanFile& plan);
 // Throws InputError, also if `is_whole` and the plan names a layer that the graph lacks.
 PlanFile read_plan(const std::filesystem::path& path, const Graph& graph, bool is_whole);
 
-Mode mode_of(const PlanFile& plan, std::vector<const AvailableVariant*> offers);
+Mode mode_of(const PlanFile& plan, std::vector<const AvailableVariant*> available_variants);
 
 }  // namespace kg::model

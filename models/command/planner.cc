@@ -24,7 +24,7 @@ class Planner {
     describe(survey.modes);
     weigh_noise();
     PlanFile plan = file_of(fastest_within_budget(frontier_of(model_)));
-    Comparison verified = judge({mode_of(plan, offers_)}, "verifying");
+    Comparison verified = judge({mode_of(plan, available_)}, "verifying");
     ModeReport& mode = verified.modes.front();
     mode.budget_db = plan.min_snr_db;
     verified.run = records_of(session_, verified.modes);
@@ -38,7 +38,7 @@ class Planner {
   // Every layer in one precision, wherever it has a variant. fp32 is always allowed, and comes
   // first.
   std::vector<Mode> uniform_modes() const {
-    std::vector<Mode> modes{{"f32", offers_}};
+    std::vector<Mode> modes{{"f32", available_}};
     for (const Mode& mode : session_.modes_of(backend_)) {
       if (mode.precision != "f32") modes.push_back(mode);
     }
@@ -60,14 +60,14 @@ class Planner {
 
   void describe(const std::vector<ModeReport>& modes) {
     const auto cost_of = [&](const Link& link) {
-      return session_.conversion_ns({"", offers_}, link.elements);
+      return session_.conversion_ns({"", available_}, link.elements);
     };
     for (Index i = 0; i < std::ssize(session_.graph.nodes); ++i) {
       std::vector<Option>& options = model_.layers.emplace_back();
       bool is_fused = false;
       for (const ModeReport& mode : modes) {
         const Row& row = mode.rows[i];
-        const bool is_real = row.layer.offer != nullptr || row.layer.is_fused;
+        const bool is_real = row.layer.available != nullptr || row.layer.is_fused;
         if (is_real && std::ranges::count(options, row.layer.precision, &Option::precision) == 0)
           options.push_back({row.layer.precision, row.time_ns.value_or(0),
                              power_of(row.layer.isolated_db.value_or(kExactDb))});
@@ -135,7 +135,7 @@ class Planner {
   std::vector<double> snr_of(const std::vector<Mix>& mixes, const char* activity) {
     std::vector<Mode> modes(mixes.size());
     std::ranges::transform(mixes, modes.begin(),
-                           [&](const Mix& mix) { return mode_of(file_of(mix), offers_); });
+                           [&](const Mix& mix) { return mode_of(file_of(mix), available_); });
     std::vector<double> all(modes.size());
     std::ranges::transform(session_.run(modes, Effort::output, activity).passes, all.begin(),
                            &Pass::snr_db);
@@ -152,7 +152,7 @@ class Planner {
 
   Session& session_;
   std::string backend_;
-  std::vector<const AvailableVariant*> offers_ = offers_of(session_.backend, backend_);
+  std::vector<const AvailableVariant*> available_ = offers_of(session_.backend, backend_);
   std::vector<Link> output_links_;
   MixModel model_;
 };

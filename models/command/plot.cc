@@ -28,7 +28,7 @@ void fields(JsonWriter& writer, const PlottedLayer& plotted) {
   const Row& row = *plotted.row;
   // An exact layer on the reference says nothing about any kernel.
   const auto shown = [&](std::optional<double> db) {
-    return db >= kExactDb && row.layer.offer == nullptr ? std::nullopt : db;
+    return db >= kExactDb && row.layer.available == nullptr ? std::nullopt : db;
   };
   writer.required("label", fmt::format("{}: {} on {}", row.name, row.op, row.variant()));
   writer.required("isBad", is_failure(row.status));

@@ -27,7 +27,7 @@ class Recorder {
     run_.scope.workloads.push_back(workload);
     std::vector<Record> layers;
     for (const Row& row : mode.rows) {
-      if (row.layer.offer != nullptr) layers.push_back(of_layer(mode, row, workload));
+      if (row.layer.available != nullptr) layers.push_back(of_layer(mode, row, workload));
     }
     if (layers.empty())
       return run_.incomplete.push_back(fmt::format("no layer ran on a variant in {}", mode.name));
@@ -43,14 +43,14 @@ class Recorder {
  private:
   Record of_layer(const ModeReport& mode, const Row& row, const std::string& workload) {
     const Layer& layer = row.layer;
-    const VariantInfo& variant = session_.backend.info(*layer.offer);
+    const VariantInfo& variant = session_.backend.info(*layer.available);
     Record record{
         .op = "model",
         .variant = mode.name,
         .problem = session_.name + "@" + row.name,
         .precision = variant.numerics.precision(),
         .status = row.status,
-        .suite = layer.offer->suite_name,
+        .suite = layer.available->suite_name,
         .target = variant.target,
         .architecture = variant.architecture,
         .peer = variant.peer,
@@ -59,7 +59,7 @@ class Recorder {
         .name = fmt::format("{}/{}/{}", variant.op, variant.name, layer.problem),
         .uses = 0,
         .accuracy = {.probes_version = variant.probes_version, .failures = layer.failures},
-        .timing = {.testbed = add_testbed(plan_, layer.offer->suite, variant, run_.machine)}};
+        .timing = {.testbed = add_testbed(plan_, layer.available->suite, variant, run_.machine)}};
     if (!layer.failures.empty()) {
       record.reason = layer.failures.front().text();
       return record;

@@ -61,7 +61,7 @@ std::string layers_text(const ModeReport& mode) {
                    : "-",
                db_text(layer.kernel_db), db_text(layer.format_db), db_text(layer.isolated_db),
                db_text(layer.accumulated_db),
-               layer.offer != nullptr ? std::string(name_of(row.status)) : ""});
+               layer.available != nullptr ? std::string(name_of(row.status)) : ""});
   }
   return fmt::format("{}, against {}:\n{}\n", mode.name, mode.against, table.text());
 }

@@ -57,9 +57,10 @@ Evaluation Session::run(const std::vector<Mode>& modes, Effort effort,
 
 double Session::conversion_ns(const Mode& mode, Index elements) {
   if (backend.fullest_effort() != Effort::timed || elements == 0) return 0;
-  const auto quantizer = std::ranges::find(mode.offers, "quantize", &AvailableVariant::op);
-  const auto [entry, is_new] =
-      conversions_.try_emplace({quantizer == mode.offers.end() ? nullptr : *quantizer, elements});
+  const auto quantizer =
+      std::ranges::find(mode.available_variants, "quantize", &AvailableVariant::op);
+  const auto [entry, is_new] = conversions_.try_emplace(
+      {quantizer == mode.available_variants.end() ? nullptr : *quantizer, elements});
   if (!is_new) return entry->second;
   const Call call(Quantize::op(), std::to_string(elements), {std::vector<double>(elements, 1)},
                   StatedGrids{{}, {}, QuantParams()});

@@ -23,27 +23,28 @@ WorkerBackend::WorkerBackend(Selection selection, Config config,
     for (const VariantInfo& info : plan_.suites[suite].hello.variants) {
       if (!info.unavailable_reason.empty() || !std::regex_search(info.name, pattern)) continue;
       if (!info.block_format.empty() || !info.numerics.operand_types.empty()) continue;
-      offers_.push_back({info.op, info.name, info.target, info.numerics, info.peer, suite,
-                         plan_.suites[suite].path.filename().string()});
+      available_.push_back({info.op, info.name, info.target, info.numerics, info.peer, suite,
+                            plan_.suites[suite].path.filename().string()});
       infos_.push_back(&info);
     }
   }
 }
 
-Request WorkerBackend::request(Verb verb, const AvailableVariant& offer,
+Request WorkerBackend::request(Verb verb, const AvailableVariant& available,
                                const Problem& problem) const {
   return {.verb = verb,
-          .op = offer.op,
-          .variants = {offer.name},
+          .op = available.op,
+          .variants = {available.name},
           .shapes = {{problem.text()}},
           .threads = plan_.selection.threads,
           .cold = plan_.selection.cold};
 }
 
-WorkerBackend::Known& WorkerBackend::known(const AvailableVariant& offer, const Problem& problem) {
-  const auto [entry, is_new] = known_.try_emplace({&offer, problem.text()});
+WorkerBackend::Known& WorkerBackend::known(const AvailableVariant& available,
+                                           const Problem& problem) {
+  const auto [entry, is_new] = known_.try_emplace({&available, problem.text()});
   if (!is_new) return entry->second;
-  const auto answer = workers_.ask(offer.suite, request(Verb::resolve, offer, problem), {});
+  const auto answer = workers_.ask(available.suite, request(Verb::resolve, available, problem), {});
   // A variant that crashes while it considers a shape is given it, so that the crash is reported.
   const Reply* reply = std::get_if<Reply>(&answer);
   const ProblemInfo info =
@@ -53,29 +54,30 @@ WorkerBackend::Known& WorkerBackend::known(const AvailableVariant& offer, const 
   return entry->second;
 }
 
-bool WorkerBackend::takes(const AvailableVariant& offer, const Problem& problem) {
-  return known(offer, problem).member.has_value();
+bool WorkerBackend::takes(const AvailableVariant& available, const Problem& problem) {
+  return known(available, problem).member.has_value();
 }
 
-Response WorkerBackend::run(const AvailableVariant& offer, const Problem& problem, Inputs inputs,
-                            Effort effort) {
-  Known& own = known(offer, problem);
+Response WorkerBackend::run(const AvailableVariant& available, const Problem& problem,
+                            Inputs inputs, Effort effort) {
+  Known& own = known(available, problem);
   const Member member = own.member.value_or(Member());
-  if (effort == Effort::timed && !own.choice && info(offer).prepares)
-    own.choice =
-        workers_.run(offer.suite, request(Verb::tune, offer, problem), member).front().choice;
+  if (effort == Effort::timed && !own.choice && info(available).prepares)
+    own.choice = workers_.run(available.suite, request(Verb::tune, available, problem), member)
+                     .front()
+                     .choice;
   const bool times = effort == Effort::timed && own.samples_ns.empty();
   Request applying = request(effort == Effort::output ? Verb::apply
                              : times                  ? Verb::judge_and_time
                                                       : Verb::judge,
-                             offer, problem);
+                             available, problem);
   applying.choice = own.choice.value_or(0);
 
   Exchange(arena_.file()).write(inputs);
-  VariantResult result = workers_.run(offer.suite, applying, member).front();
+  VariantResult result = workers_.run(available.suite, applying, member).front();
   Response response{{.failures = std::move(result.failures)}};
   if (result.outputs.empty()) return response;
-  const Operand output = problem.signature(offer.numerics).output;
+  const Operand output = problem.signature(available.numerics).output;
   Exchange exchange(arena_.file());
   response.output = exchange.read(output);
   if (effort == Effort::output) return response;

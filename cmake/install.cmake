@@ -42,6 +42,8 @@ add_custom_target(installed)
 add_dependencies(installed programs ${libraries})
 
 get_target_property(programs programs MANUALLY_ADDED_DEPENDENCIES)
+# A file that an earlier install left has lost its way to the libraries that relocate.cmake copies anew.
+install(CODE "set(ENV{CMAKE_INSTALL_ALWAYS} 1)")
 install(TARGETS ${programs} ${libraries}
   RUNTIME DESTINATION bin LIBRARY DESTINATION lib/kernelgate)
 set(cuda_folder "")

@@ -91,6 +91,7 @@ new_device() {
 # The installed headers and libraries are the public API, and nothing else.
 public_api() {
   install
+  "$cmake" --install "$build" --prefix "$prefix" >/dev/null # As for an upgrade.
   [[ $(ls "$prefix/include") == kernelgate ]] || fail "more than the public headers is installed"
   diff -r "$source/include/kernelgate" "$prefix/include/kernelgate"
 

@@ -188,8 +188,9 @@ TEST(Diff, AnInconclusiveTimePassesOnlyIfItLooksHarmless) {
         Paired{.change = {Timing::inconclusive, ratio, 0.9, highest}, .threshold = 1.03};
     return diff(baseline, head).outcome;
   };
-  EXPECT_EQ(outcome(1.02, 1.1), Outcome::pass);
-  EXPECT_EQ(outcome(1.04, 1.1), Outcome::incomplete);
+  EXPECT_EQ(outcome(1.02, 1.07), Outcome::pass);
+  EXPECT_EQ(outcome(1.02, 1.1), Outcome::incomplete);
+  EXPECT_EQ(outcome(1.04, 1.07), Outcome::incomplete);
   EXPECT_EQ(outcome(1, 2), Outcome::incomplete);
 }
 

@@ -13,11 +13,13 @@ namespace kg {
 inline constexpr double kDefaultSlowdown = 1.03, kStrictSlowdown = 1.01;
 
 // Whether a paired time is neither a slowdown nor a pass: its estimate is past the threshold, or
-// its interval is so wide that it would hide a large slowdown.
+// its interval is so wide that it would hide a slowdown well past that.
 inline bool is_unsettled(const TimeChange& change, double threshold) {
-  constexpr double kLargeSlowdown = 1.25;
+  // A noisy estimate of a 10% slowdown is often under 3%, but its interval hardly ever ends under
+  // 8%.
+  constexpr double kWellPast = 1.05;
   return change.timing == Timing::inconclusive &&
-         (change.ratio >= threshold || change.highest >= threshold * kLargeSlowdown);
+         (change.ratio >= threshold || change.highest >= threshold * kWellPast);
 }
 
 // As ratios of head to base.

@@ -11,7 +11,7 @@ namespace {
 // Ten looks at this chance each, shared among the suspects, keep a suite's false blocks under 1%
 // however large and noisy it is, with room for t being only approximate on few pairs.
 constexpr std::array<std::size_t, 10> kLooks{4, 6, 9, 13, 20, 30, 45, 68, 100, 150};
-constexpr double kBlockChance = 0.0005;
+constexpr double kBlockChance = 0.0003;
 // Processor time also counts interrupts, so it is held to a wider threshold.
 constexpr double kLeastTotalSlowdown = 1.10;
 

@@ -56,14 +56,15 @@ TEST(Sequential, NoiseAloneBlocksAtMostOneSuiteInAHundred) {
 }
 
 TEST(Sequential, AnUnsettledCaseGetsEveryPair) {
-  const auto pairs_for = [](double ratio) {
+  const auto pairs_for = [](double ratio, double noise) {
     double sign = 1;
-    return confirm([&] { return Pair{std::log(ratio) + 0.2 * (sign = -sign), 0, 0.1}; },
+    return confirm([&] { return Pair{std::log(ratio) + noise * (sign = -sign), 0, 0.1}; },
                    kDefaultSlowdown, 1)
         .pairs;
   };
-  EXPECT_EQ(pairs_for(1.04), 150);
-  EXPECT_EQ(pairs_for(1), 45);
+  EXPECT_EQ(pairs_for(1.04, 0.2), 150);
+  EXPECT_EQ(pairs_for(1, 0.2), 150);
+  EXPECT_EQ(pairs_for(1, 0.1), 45);
 }
 
 TEST(Sequential, ANoisySpeedUpIsJudged) {

@@ -24,7 +24,7 @@ constexpr std::array kSlowdowns{1.015, 1.02, 1.025, 1.03, 1.035, 1.04, 1.05,
 
 Timing gate_once(const NextPair& next, double threshold) {
   const TimeChange screened = screen(next, threshold);
-  return (is_suspect(screened, threshold) ? confirm(next, threshold, 1) : screened).timing;
+  return (is_suspect(screened) ? confirm(next, threshold, 1) : screened).timing;
 }
 
 // Spread from the least work to the most.

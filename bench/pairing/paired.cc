@@ -71,11 +71,7 @@ class PairedComparison {
     }
   }
 
-  bool is_suspect() const { return kg::is_suspect(result_.change, threshold_); }
-  bool is_inconclusive() const { return result_.change.timing == Timing::inconclusive; }
-  bool is_judged() const {
-    return !record_.peer && !is_inconclusive() && result_.change.timing != Timing::not_comparable;
-  }
+  bool is_suspect() const { return kg::is_suspect(result_.change); }
   std::string id() const { return record_.id(); }
 
   // Of several counterparts, `paired` has the kindest. A diff decides which of them count.
@@ -191,16 +187,12 @@ void time_against(const Plan& plan, const std::vector<Base>& bases, Run& run) {
       record.timing.paired = not_comparable("the base build cannot run it");
     progress->advance(record.id());
   }
-  // A run in which no case is judged does not pass either.
-  const bool any_is_judged = std::ranges::any_of(comparisons, &PairedComparison::is_judged);
-  const auto needs_more = [&](const PairedComparison& comparison) {
-    return comparison.is_suspect() || (!any_is_judged && comparison.is_inconclusive());
-  };
-  const auto suspects = static_cast<std::size_t>(std::ranges::count_if(comparisons, needs_more));
+  const auto suspects =
+      static_cast<std::size_t>(std::ranges::count_if(comparisons, &PairedComparison::is_suspect));
   progress.emplace("confirming", suspects, true);
   resources.stop_keeping_residents();
   for (PairedComparison& comparison : comparisons) {
-    if (!needs_more(comparison)) continue;
+    if (!comparison.is_suspect()) continue;
     comparison.run(
         [&](const NextPair& next, double threshold) { return confirm(next, threshold, suspects); });
     progress->advance(comparison.id());

@@ -19,9 +19,9 @@ using NextPair = std::function<Pair()>;
 // A quick look. `threshold` is the ratio from which a slowdown blocks.
 TimeChange screen(const NextPair& next, double threshold);
 
-// Whether a screened case would not pass, and so needs `confirm`.
-inline bool is_suspect(const TimeChange& screened, double threshold) {
-  return screened.timing == Timing::slower || is_unsettled(screened, threshold);
+// Whether a screened case needs `confirm`. A short screening can miss a noisy slowdown by chance.
+inline bool is_suspect(const TimeChange& screened) {
+  return screened.timing == Timing::slower || screened.timing == Timing::inconclusive;
 }
 
 // On new pairs, and for longer while it is unsettled. The chance of a false block is shared among

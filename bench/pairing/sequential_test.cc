@@ -23,7 +23,7 @@ int blocks_in(int trials, double ratio, double noise, double threshold, double t
   int blocks = 0;
   for (int i = 0; i < trials; ++i) {
     const bool blocked =
-        is_suspect(screen(noisy(ratio, noise, 2 * Index{i}, total_ratio), threshold), threshold) &&
+        is_suspect(screen(noisy(ratio, noise, 2 * Index{i}, total_ratio), threshold)) &&
         confirm(noisy(ratio, noise, 2 * Index{i} + 1, total_ratio), threshold, 1).timing ==
             Timing::slower;
     blocks += blocked ? 1 : 0;
@@ -36,7 +36,7 @@ bool blocks_unchanged_suite(Index suite, double noise, double threshold) {
   std::vector<NextPair> suspects;
   for (Index i = 0; i < kCases; ++i) {
     const Index seed = 2 * (suite * kCases + i);
-    if (is_suspect(screen(noisy(1, noise, seed), threshold), threshold))
+    if (is_suspect(screen(noisy(1, noise, seed), threshold)))
       suspects.push_back(noisy(1, noise, seed + 1));
   }
   return std::ranges::any_of(suspects, [&](const NextPair& next) {

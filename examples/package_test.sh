@@ -34,6 +34,16 @@ install() {
   PATH=$prefix/bin:$PATH:$(dirname "$cmake")
 }
 
+# Skips the journey unless these Debian packages are installed.
+needs_packages() {
+  local package
+  for package; do
+    [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$package" 2>/dev/null) == installed ]] && continue
+    echo "skipped: $package is not installed"
+    exit 77
+  done
+}
+
 # Copies an example, and builds it with any further CMake options.
 example() {
   install
@@ -86,6 +96,27 @@ new_device() {
   example new_device
   expect 0 'PASS: 2 ok' kernelgate run --out run.json
   grep -q '"architecture":"queue_1"' run.json
+}
+
+openblas() {
+  needs_packages libopenblas-dev
+  example openblas
+  expect 0 'PASS: 2 ok' kernelgate run --workload edges --no-timing
+}
+
+xnnpack() {
+  needs_packages libxnnpack-dev libpthreadpool-dev
+  example xnnpack
+  local run=(kernelgate run --workload edges --no-timing)
+  expect 0 'PASS: 8 ok, 1 known_failure' "${run[@]}" --variant f32
+
+  # The library refuses some 8-bit quantizations that no declaration rules out. It must get the rest right.
+  expect 1 'threw: XNNPACK' "${run[@]}" --variant int8 --out run.json
+  [[ $(grep -oE '"kind":"[a-z_]+"' run.json | sort -u) == '"kind":"exception"' ]] || fail "an 8-bit result is wrong"
+
+  sed -i '/^\[\[known_failure/,$d' kernelgate.toml
+  expect 1 'deconv/f32_xnnpack/edges' "${run[@]}" --op deconv
+  grep -qE '^ +(out_of_bounds|crash) on ' "$scratch/output" || fail "the deconvolution stayed in bounds"
 }
 
 # The installed headers and libraries are the public API, and nothing else.

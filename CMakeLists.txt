@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 4.4)
 project(kernelgate VERSION 0.1.0 LANGUAGES CXX)
 
 option(KERNELGATE_WERROR "Treat compiler warnings as errors" OFF)
+option(KERNELGATE_UNITY "Compile some libraries as one unit each" ON)
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
   message(FATAL_ERROR "Building kernelgate needs GCC 16, and ${CMAKE_CXX_COMPILER} is "
@@ -67,6 +68,17 @@ foreach(target kernelgate kernelgate_accuracy kernelgate_base kernelgate_bench k
     use_precompiled_headers(${target} kernelgate_common_headers)
   endif()
 endforeach()
+
+# As one unit each, these compile in half the time, since their files instantiate the same templates.
+if(KERNELGATE_UNITY)
+  foreach(target kernelgate kernelgate_bench kernelgate_checking kernelgate_driver kernelgate_history
+      kernelgate_model_commands kernelgate_models kernelgate_results kernelgate_suite
+      accuracy_test command_test driver_test history_test results_test)
+    if(TARGET ${target})
+      set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+    endif()
+  endforeach()
+endif()
 
 # Inside another project there are no variants, tests or install rules of ours.
 if(PROJECT_IS_TOP_LEVEL)

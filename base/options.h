@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-namespace CLI {  // NOLINT(readability-identifier-naming)
+namespace CLI {
 class App;
 class Option;
 }  // namespace CLI

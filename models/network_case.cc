@@ -28,7 +28,7 @@ std::size_t position_of(const OperandKey& key, const std::vector<std::string>& n
 }
 
 // Bare literals take the type and shape that are wanted.
-Value value_of(const Values& values, Type type, const std::optional<Dims>& dims) {
+Value given_value(const Values& values, Type type, const std::optional<Dims>& dims) {
   const Format format = traits(type).format;
   Array array = values.array(format);
   if (array.format != f64 && array.format != format)
@@ -88,7 +88,7 @@ Tensors inputs_of(const KernelCaseSpec& spec, const Graph& graph) {
   for (const auto& input : spec.inputs) {
     const Port& port = graph.inputs[position_of(input.first, names, "input")];
     given[port.name] = std::make_shared<Value>(
-        naming(port.name, [&] { return value_of(input.second, port.type, static_dims(port)); }));
+        naming(port.name, [&] { return given_value(input.second, port.type, static_dims(port)); }));
     scalings[port.name] = input.second.scaling();
   }
   const Tensors inputs = complete_inputs(graph, given, {}, 0);
@@ -126,7 +126,7 @@ void check_outputs(const KernelCaseSpec& spec, const Graph& graph, const Evaluat
     const Value expected = naming(graph.outputs[i], [&] {
       if (!latest.contains(i)) return exact;
       require_scaling(exact.grid, latest[i]->scaling());
-      return value_of(*latest[i], exact.type, exact.dims);
+      return given_value(*latest[i], exact.type, exact.dims);
     });
     const std::string fault =
         difference(has_tolerance ? *evaluation.passes[0].outputs[i] : exact, expected, tolerance);

@@ -89,8 +89,8 @@ class AcceptCommand final : public Command {
   bool takes_all_ = false;
 };
 
-const CommandRegistration<AcceptCommand> kRegistration("accept",
-                                                       "Make a run's values the baseline");
+const CommandRegistration<AcceptCommand> kAcceptCommand("accept",
+                                                        "Make a run's values the baseline");
 
 }  // namespace
 }  // namespace kg

@@ -32,7 +32,7 @@ class BisectCommand final : public Command {
   bool only_time_ = false;
 };
 
-const CommandRegistration<BisectCommand> kRegistration(
+const CommandRegistration<BisectCommand> kBisectCommand(
     "bisect", "Find the commit that made a case fail, drift or slow down");
 
 }  // namespace

@@ -26,7 +26,7 @@ class BuildCommand final : public Command {
   bool if_present_ = false;
 };
 
-const CommandRegistration<BuildCommand> kRegistration("build",
+const CommandRegistration<BuildCommand> kBuildCommand("build",
                                                       "Run the configured build command here");
 
 }  // namespace

@@ -28,7 +28,7 @@ class CalibrateCommand final : public Command {
   double seconds_ = 20;
 };
 
-const CommandRegistration<CalibrateCommand> kRegistration(
+const CommandRegistration<CalibrateCommand> kCalibrateCommand(
     "calibrate", "This machine's ceilings, and how well it can gate times");
 
 }  // namespace

@@ -24,7 +24,7 @@ class ChangesCommand final : public Command {
   HistoryOptions history_;
 };
 
-const CommandRegistration<ChangesCommand> kRegistration("changes", "Find the steps in a history");
+const CommandRegistration<ChangesCommand> kChangesCommand("changes", "Find the steps in a history");
 
 }  // namespace
 }  // namespace kg

@@ -28,7 +28,7 @@ class CompareCommand final : public Command {
   }
 };
 
-const CommandRegistration<CompareCommand> kRegistration(
+const CommandRegistration<CompareCommand> kCompareCommand(
     "compare", "Variants side by side: speed against error");
 
 }  // namespace

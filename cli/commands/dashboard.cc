@@ -40,8 +40,8 @@ class DashboardCommand final : public Command {
   std::optional<std::string> commit_url_;
 };
 
-const CommandRegistration<DashboardCommand> kRegistration("dashboard",
-                                                          "Make a history's static site");
+const CommandRegistration<DashboardCommand> kDashboardCommand("dashboard",
+                                                              "Make a history's static site");
 
 }  // namespace
 }  // namespace kg

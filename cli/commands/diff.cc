@@ -41,7 +41,7 @@ class DiffCommand final : public Command {
   std::filesystem::path base_, head_;
 };
 
-const CommandRegistration<DiffCommand> kRegistration(
+const CommandRegistration<DiffCommand> kDiffCommand(
     "diff", "Diff two run files, baselines or Google Benchmark JSON files");
 
 }  // namespace

@@ -40,7 +40,7 @@ class ExplainCommand final : public Command {
   std::string id_;
 };
 
-const CommandRegistration<ExplainCommand> kRegistration(
+const CommandRegistration<ExplainCommand> kExplainCommand(
     "explain", "Say what is wrong with a case, and shrink it");
 
 }  // namespace

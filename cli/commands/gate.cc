@@ -52,7 +52,7 @@ class GateCommand final : public Command {
   std::vector<std::filesystem::path> against_suites_;
 };
 
-const CommandRegistration<GateCommand> kRegistration(
+const CommandRegistration<GateCommand> kGateCommand(
     "gate", "Run, and diff against the baseline and any base build");
 
 }  // namespace

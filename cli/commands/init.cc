@@ -86,7 +86,7 @@ class InitCommand final : public Command {
   }
 };
 
-const CommandRegistration<InitCommand> kRegistration(
+const CommandRegistration<InitCommand> kInitCommand(
     "init", "Write a starting kernelgate.toml and registration");
 
 }  // namespace

@@ -25,8 +25,8 @@ class ListCommand final : public Command {
   }
 };
 
-const CommandRegistration<ListCommand> kRegistration("list",
-                                                     "List cases, and why any cannot run here");
+const CommandRegistration<ListCommand> kListCommand("list",
+                                                    "List cases, and why any cannot run here");
 
 }  // namespace
 }  // namespace kg

@@ -29,7 +29,7 @@ class MergeCommand final : public Command {
   std::vector<std::filesystem::path> files_;
 };
 
-const CommandRegistration<MergeCommand> kRegistration("merge", "Join the shards of a run");
+const CommandRegistration<MergeCommand> kMergeCommand("merge", "Join the shards of a run");
 
 }  // namespace
 }  // namespace kg

@@ -56,7 +56,7 @@ class ModelCompareCommand final : public Command {
   std::filesystem::path plan_;
 };
 
-const CommandRegistration<ModelCompareCommand> kRegistration(
+const CommandRegistration<ModelCompareCommand> kModelCompareCommand(
     "model compare", "The error of each layer, and the first that is wrong");
 
 }  // namespace

@@ -47,7 +47,7 @@ class ModelPlanCommand final : public Command {
   }
 };
 
-const CommandRegistration<ModelPlanCommand> kRegistration(
+const CommandRegistration<ModelPlanCommand> kModelPlanCommand(
     "model plan", "The fastest mix of precisions within an error budget");
 
 }  // namespace

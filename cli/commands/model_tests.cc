@@ -37,7 +37,7 @@ class ModelTestCommand final : public Command {
   std::vector<std::filesystem::path> folders_;
 };
 
-const CommandRegistration<ModelTestCommand> kRegistration(
+const CommandRegistration<ModelTestCommand> kModelTestCommand(
     "model test", "Run folders in the layout of ONNX's backend tests");
 
 }  // namespace

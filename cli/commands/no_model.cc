@@ -19,7 +19,7 @@ class NoModelCommand final : public Command {
   Outcome run(const Arguments& /*arguments*/) override { refuse(); }
 };
 
-const CommandRegistration<NoModelCommand> kRegistration("model", "Not in this build");
+const CommandRegistration<NoModelCommand> kNoModelCommand("model", "Not in this build");
 
 }  // namespace
 

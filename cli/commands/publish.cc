@@ -56,7 +56,7 @@ class PublishCommand final : public Command {
   std::string commit_, branch_, remote_ = "origin";
 };
 
-const CommandRegistration<PublishCommand> kRegistration(
+const CommandRegistration<PublishCommand> kPublishCommand(
     "publish", "Add run files or Google Benchmark JSON to a history");
 
 }  // namespace

@@ -36,7 +36,7 @@ class RunCommand final : public Command {
   double explore_seconds_ = 0;
 };
 
-const CommandRegistration<RunCommand> kRegistration("run", "Check cases, then time them");
+const CommandRegistration<RunCommand> kRunCommand("run", "Check cases, then time them");
 
 }  // namespace
 }  // namespace kg

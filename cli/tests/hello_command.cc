@@ -20,7 +20,7 @@ class HelloCommand final : public Command {
   std::string name_;
 };
 
-const CommandRegistration<HelloCommand> kRegistration("hello", "Greet someone");
+const CommandRegistration<HelloCommand> kHelloCommand("hello", "Greet someone");
 
 }  // namespace
 }  // namespace kg

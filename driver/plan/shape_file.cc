@@ -13,7 +13,7 @@
 namespace kg {
 namespace {
 
-constexpr std::uintmax_t kLargestFile = 16U << 20U;
+constexpr std::uintmax_t kLargestShapeFile = 16U << 20U;
 constexpr std::size_t kMostShapes = 200'000;
 constexpr std::size_t kDeepestInclude = 32;
 constexpr int kMostIncludes = 10'000;
@@ -115,7 +115,7 @@ class Reader {
   void include(const std::filesystem::path& file, const std::string& origin) {
     std::string text;
     try {
-      text = read_text(file, kLargestFile);
+      text = read_text(file, kLargestShapeFile);
     } catch (const InputError& error) {
       throw InputError(fmt::format("{}: {}", origin, error.what()));
     }
@@ -125,9 +125,10 @@ class Reader {
     }
     included_bytes_ += text.size();
     if (open_.size() >= kDeepestInclude || ++includes_ > kMostIncludes ||
-        included_bytes_ > kLargestFile) {
+        included_bytes_ > kLargestShapeFile) {
       throw InputError(fmt::format("{}: includes are limited to {} deep, {} in all and {} MiB",
-                                   origin, kDeepestInclude, kMostIncludes, kLargestFile >> 20U));
+                                   origin, kDeepestInclude, kMostIncludes,
+                                   kLargestShapeFile >> 20U));
     }
     read(text, file);
   }
@@ -148,7 +149,7 @@ ShapeList read_shape_text(std::string_view text, const std::filesystem::path& pa
 }
 
 ShapeList read_shape_file(const std::filesystem::path& path, std::string_view op) {
-  return read_shape_text(read_text(path, kLargestFile), path, op);
+  return read_shape_text(read_text(path, kLargestShapeFile), path, op);
 }
 
 }  // namespace kg

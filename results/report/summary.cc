@@ -17,7 +17,7 @@ struct Totals {
   bool all_stored = true, same_testbed = true;
 };
 
-class Row {
+class SummaryRow {
  public:
   void add(const CaseDiff& compared) {
     outcome_ = worse_of(outcome_, compared.outcome());
@@ -96,7 +96,7 @@ class Row {
 }  // namespace
 
 std::string summary_table(const Diff& diff) {
-  std::map<std::pair<std::string, std::string>, Row> rows;
+  std::map<std::pair<std::string, std::string>, SummaryRow> rows;
   for (const CaseDiff& compared : diff.cases) {
     if (compared.head == nullptr && compared.outcome() == Outcome::pass) continue;
     const Record& record = compared.record();

@@ -43,8 +43,8 @@ add_test(NAME Command.ANewOneIsOneFile COMMAND extended_command hello --name you
 set_tests_properties(Command.ANewOneIsOneFile PROPERTIES PASS_REGULAR_EXPRESSION "^Hello, you")
 
 add_unit_tests(command_test LIBRARIES kernelgate_driver SOURCES
-  tests/checkout_test.cc tests/command_test.cc tests/coverage_test.cc tests/files_test.cc
-  tests/interruption_test.cc tests/pipeline_test.cc tests/timing_test.cc)
+  tests/checkout_test.cc tests/command_test.cc tests/coverage_test.cc tests/diagnosis_test.cc
+  tests/files_test.cc tests/interruption_test.cc tests/pipeline_test.cc tests/timing_test.cc)
 if(TARGET kernelgate_model_commands)
   target_sources(command_test PRIVATE tests/model_test.cc)
   file(GLOB onnx_tests ${ONNX_DIR}/../../python3.*/site-packages/onnx/backend/test/data)
@@ -54,6 +54,8 @@ endif()
 add_dependencies(command_test programs sample_suite)
 target_compile_definitions(command_test PRIVATE KG_CMAKE="${CMAKE_COMMAND}"
   KG_COMMAND="$<TARGET_FILE:kernelgate>" KG_SAMPLE_SUITE="$<TARGET_FILE:sample_suite>")
+
+add_test(NAME Gate.ABuiltInSuiteIsAGoogleTestProgram COMMAND kernelgate-cpu --workload smoke --op softmax)
 
 function(add_full_run name)
   add_test(NAME Full.${name} COMMAND kernelgate run --no-build --no-timing ${ARGN} CONFIGURATIONS full

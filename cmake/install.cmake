@@ -88,6 +88,12 @@ foreach(journey ${journeys})
   add_test(NAME Package.${journey} COMMAND bash ${PROJECT_SOURCE_DIR}/examples/package_test.sh
     ${journey} ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR})
 endforeach()
+# They skip where the library is not installed.
+foreach(library openblas xnnpack)
+  add_test(NAME Full.${library} CONFIGURATIONS full COMMAND bash ${PROJECT_SOURCE_DIR}/examples/package_test.sh
+    ${library} ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR})
+  set_tests_properties(Full.${library} PROPERTIES SKIP_RETURN_CODE 77)
+endforeach()
 add_test(NAME Full.FetchContent CONFIGURATIONS full COMMAND bash ${PROJECT_SOURCE_DIR}/examples/package_test.sh
   fetch_content_and_build ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR})
 set_tests_properties(Full.FetchContent PROPERTIES COST 1000 TIMEOUT 3600)

@@ -23,8 +23,14 @@ endif()
 # The command and the built-in suites, without the tests.
 add_custom_target(programs)
 add_dependencies(programs kernelgate)
+# One test gates them all, since a test for each case would work out every reference many times.
+add_test(NAME Gate.BuiltInSuites WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+  COMMAND ${PROJECT_SOURCE_DIR}/cmake/gate.sh --no-timing --out ${PROJECT_BINARY_DIR}/last-run.json)
+# oneDNN is held to the one instruction set on which its faults on the whole sweep have been reviewed.
+set_tests_properties(Gate.BuiltInSuites PROPERTIES RUN_SERIAL ON
+  ENVIRONMENT "KERNELGATE_BUILD=${PROJECT_BINARY_DIR};ONEDNN_MAX_CPU_ISA=AVX2")
 function(add_built_in_suite name)
-  kernelgate_add_suite(${name} SOURCES ${ARGN})
+  kernelgate_add_suite(${name} NO_TESTS SOURCES ${ARGN})
   add_dependencies(programs ${name})
 endfunction()
 

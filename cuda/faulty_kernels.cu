@@ -115,10 +115,9 @@ void add(Fault fault, bool synchronous) {
       .name = (synchronous ? "declared_" : "") + std::string(name_of(fault)),
       .target = cuda,
       .needs = {.synchronous = synchronous},
-      .rejects =
-          [](const MatMulShape& s) {
-            return s.n < kThreads && s.m * s.k <= 2048 ? nullptr : "too large";
-          },
+      // Few, since a hint has to pass them all on the emulator.
+      .takes = {one_of("m", {1, 2, 4, 5}), one_of("n", {1, 4, 11, 67}),
+                one_of("k", {1, 8, 257, 300})},
       .run = [fault](auto& x, Context& context) { multiply(fault, x, context); }}));
 }
 

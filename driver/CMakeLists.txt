@@ -2,8 +2,8 @@
 add_library(kernelgate_checking STATIC
   plan/benchdnn_options.cc plan/completeness.cc plan/config.cc plan/listing.cc plan/plan.cc
   plan/selection_options.cc plan/shape_file.cc plan/shard.cc plan/sources.cc plan/worker.cc
-  check/checking.cc check/failures.cc check/hint.cc check/known_failures.cc check/records.cc
-  check/schedule.cc check/worker_pool.cc)
+  check/checking.cc check/declarations.cc check/failures.cc check/hint.cc check/known_failures.cc
+  check/records.cc check/schedule.cc check/worker_pool.cc)
 target_link_libraries(kernelgate_checking PUBLIC kernelgate_protocol PRIVATE tomlplusplus::tomlplusplus)
 
 # The sanitizer is a program that the driver starts, so this needs no CUDA toolkit.

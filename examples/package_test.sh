@@ -36,6 +36,8 @@ install() {
 
 # Skips the journey unless these Debian packages are installed.
 needs_packages() {
+  # Only the system's linker finds what the system's libraries need.
+  export COMPILER_PATH=/usr/bin
   local package
   for package; do
     [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$package" 2>/dev/null) == installed ]] && continue
@@ -82,10 +84,10 @@ new_op() {
 
 operands() {
   example operands
-  expect 0 'PASS: 7 ok' kernelgate run --out run.json
+  expect 0 'PASS: 8 ok' kernelgate run --out run.json
   grep -q '"variant":"narrow_weights","problem":"edges","precision":"bf16"' run.json
   grep -q '"variant":"block_weights","problem":"3x32:32x5,tb","precision":"bytes32","status":"ok"' run.json
-  expect 0 '7 added' kernelgate accept run.json
+  expect 0 '8 added' kernelgate accept run.json
   cp build/operands_suite saved
   expect 0 PASS kernelgate gate --workload decoder --against-suite saved --max-slowdown 100
   sed -i 's/= sum\[c\] \* scale/= (x.x[first + c] + x.residual[first + c]) * scale/' add_rms_norm.cc
@@ -108,11 +110,7 @@ xnnpack() {
   needs_packages libxnnpack-dev libpthreadpool-dev
   example xnnpack
   local run=(kernelgate run --workload edges --no-timing)
-  expect 0 'PASS: 8 ok, 1 known_failure' "${run[@]}" --variant f32
-
-  # The library refuses some 8-bit quantizations that no declaration rules out. It must get the rest right.
-  expect 1 'threw: XNNPACK' "${run[@]}" --variant int8 --out run.json
-  [[ $(grep -oE '"kind":"[a-z_]+"' run.json | sort -u) == '"kind":"exception"' ]] || fail "an 8-bit result is wrong"
+  expect 0 '2 known_failure' "${run[@]}"
 
   sed -i '/^\[\[known_failure/,$d' kernelgate.toml
   expect 1 'deconv/f32_xnnpack/edges' "${run[@]}" --op deconv

@@ -1,14 +1,16 @@
 add_library(kernelgate_kernels STATIC
   core/arithmetic.cc core/broadcast.cc core/calibration.cc core/descriptor.cc core/encoding.cc
-  core/error_stats.cc core/failure.cc core/padded_rows.cc core/stored_inputs.cc
+  core/error_stats.cc core/failure.cc core/in_place.cc core/padded_rows.cc core/stored_inputs.cc
   core/format.cc core/host_device.cc core/npy.cc core/op.cc core/real_problem.cc core/reference_device.cc
-  core/registry.cc core/target.cc core/user_inputs.cc core/variant_name.cc probes/sweep.cc
+  core/registry.cc core/target.cc core/user_inputs.cc core/variant_name.cc probes/magnitudes.cc probes/mask.cc
+  sweep/edge_sweep.cc sweep/levels.cc sweep/long_axes.cc sweep/size_rules.cc sweep/size_search.cc
   dot/eigen_product.cc dot/epilogue.cc dot/float_probes.cc dot/integer_probes.cc dot/limit.cc
   dot/lowering.cc dot/problem.cc dot/quantize.cc dot/reference.cc rows/limit.cc rows/probes.cc
-  ops/add_rms_norm.cc ops/attention.cc ops/binary.cc ops/custom_op.cc ops/gather.cc
+  ops/add_rms_norm.cc ops/attention.cc ops/binary.cc ops/gather.cc
+  ops/custom/attributes.cc ops/custom/edges.cc ops/custom/limit.cc ops/custom/probes.cc ops/custom/problem.cc
   ops/matmul.cc ops/movement.cc ops/pool.cc ops/row_ops.cc
   ops/unary.cc ops/conv/edges.cc ops/conv/lowering.cc ops/conv/problem.cc ops/conv/text.cc
-  ops/conv/winograd.cc)
+  ops/conv/window_sizes.cc ops/conv/winograd.cc)
 target_compile_options(kernelgate_kernels PRIVATE -fno-math-errno)
 target_link_libraries(kernelgate_kernels PUBLIC kernelgate_base PRIVATE Eigen3::Eigen)
 
@@ -36,4 +38,4 @@ endif()
 
 add_unit_tests(kernels_test LIBRARIES kernelgate_kernels SOURCES
   core/format_test.cc core/npy_test.cc core/registry_test.cc dot/reference_test.cc rows/limit_test.cc
-  ops/descriptors_test.cc)
+  ops/descriptors_test.cc sweep/edge_sweep_test.cc)

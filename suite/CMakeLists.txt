@@ -7,8 +7,10 @@ add_dependencies(kernelgate_protocol kernelgate_version)
 target_link_libraries(kernelgate_protocol PUBLIC kernelgate_bench kernelgate_results)
 
 add_library(kernelgate_suite STATIC
-  benchmark_runner.cc main.cc required_targets.cc serve.cc test_runner.cc)
-target_link_libraries(kernelgate_suite PUBLIC kernelgate_checking GTest::gtest)
+  benchmark_runner.cc crash_report.cc describe.cc in_process.cc main.cc required_targets.cc serve.cc
+  test_runner.cc)
+# stdc++exp has std::stacktrace.
+target_link_libraries(kernelgate_suite PUBLIC kernelgate_checking GTest::gtest PRIVATE stdc++exp)
 add_library(kernelgate::suite ALIAS kernelgate_suite)
 
 add_unit_tests(suite_test LIBRARIES kernelgate_protocol SOURCES protocol/exit_code_test.cc)

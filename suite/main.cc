@@ -9,6 +9,7 @@
 #include "accuracy/harness/floating_point.h"
 #include "base/host.h"
 #include "driver/plan/selection_options.h"
+#include "suite/in_process.h"
 #include "suite/protocol/exit_code.h"
 #include "suite/runners.h"
 #include "suite/serve.h"
@@ -20,18 +21,33 @@ extern const char* const kSuiteBuild;
 
 namespace {
 
+struct SuiteLine {
+  Selection selection;
+  std::string own_case;
+  Index calls = 0;
+};
+
 // After GoogleTest and Google Benchmark have taken their own flags. Nothing once it has printed the
 // help or the version.
-std::optional<Selection> parse_suite_line(int argc, char** argv) {
+std::optional<SuiteLine> parse_suite_line(int argc, char** argv) {
   const CommandLine line({.program = this_program().filename(),
                           .summary = "A kernelgate suite: a GoogleTest program or, given any "
                                      "--benchmark_ flag, a Google Benchmark one.",
                           .footer = "",
                           .version = own_version().text()});
-  Selection selection;
-  add_case_options(line.options(), selection);
-  add_running_options(line.options(), selection);
-  return line.parse(argc, argv) ? std::optional(selection) : std::nullopt;
+  SuiteLine given;
+  add_case_options(line.options(), given.selection);
+  add_running_options(line.options(), given.selection);
+  const Option own_case =
+      line.options()
+          .value("--in-process", given.own_case,
+                 "Check one case in this process, for gdb, valgrind, perf or a sanitizer")
+          .shown_as("OP/VARIANT/PROBLEM");
+  line.options()
+      .value("--calls", given.calls, "Then call its kernel so many times more")
+      .between(Index{0}, kLargestSize)
+      .needs(own_case);
+  return line.parse(argc, argv) ? std::optional(given) : std::nullopt;
 }
 
 Outcome suite_main(int argc, char** argv) {
@@ -54,11 +70,13 @@ Outcome suite_main(int argc, char** argv) {
   } else {
     testing::InitGoogleTest(&argc, argv);
   }
-  std::optional<Selection> selection = parse_suite_line(argc, argv);
-  if (!selection) return Outcome::pass;
-  selection->suites = {this_program()};
-  selection->no_timing = !as_benchmarks;
-  const Plan plan = make_plan(*selection, read_config(selection->config), {});
+  std::optional<SuiteLine> line = parse_suite_line(argc, argv);
+  if (!line) return Outcome::pass;
+  Selection& selection = line->selection;
+  if (!line->own_case.empty()) return run_in_process(line->own_case, selection, line->calls);
+  selection.suites = {this_program()};
+  selection.no_timing = !as_benchmarks;
+  const Plan plan = make_plan(selection, read_config(selection.config), {});
   return as_benchmarks ? run_as_benchmarks(plan) : run_as_tests(plan);
 }
 

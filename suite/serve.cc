@@ -18,9 +18,13 @@
 #include "accuracy/check/snr.h"
 #include "accuracy/explain/diagnosis.h"
 #include "base/channel.h"
+#include "bench/measure/memoization.h"
 #include "bench/measure/timing.h"
 #include "kernels/core/npy.h"
+#include "kernels/core/short_inputs.h"
 #include "kernels/core/stored_inputs.h"
+#include "suite/crash_report.h"
+#include "suite/describe.h"
 #include "suite/protocol/exchange.h"
 #include "suite/protocol/protocol.h"
 
@@ -54,72 +58,6 @@ Hello introduce(const std::string& build) {
   return hello;
 }
 
-void add_costs(const Problem& problem, const AnyVariant& variant, ProblemInfo& info) {
-  const Signature signature = problem.signature(variant.numerics);
-  const auto stored = [&](const Operand& operand) {
-    return static_cast<double>(Arrangement(operand, variant.layout).stored_bytes());
-  };
-  double inputs = 0;
-  for (const Operand& operand : signature.inputs) inputs += stored(operand);
-  // Inputs exist as drawn, as staged, as packed and, briefly, as other data.
-  constexpr double kCopiesOfInputs = 4;
-  constexpr double kBytesOfAnExpectedValue = sizeof(double) + sizeof(float);
-  double memory = kCopiesOfInputs * inputs + sizeof(double) * problem.scratch_elements();
-  double outputs = 0;
-  double written = 0;
-  for (const Operand& output : signature.outputs()) {
-    const auto elements = static_cast<double>(output.size());
-    const bool needs_a_dense_copy = !Arrangement(output, variant.layout).is_dense();
-    outputs += stored(output);
-    written += elements * static_cast<double>(traits(output.format).bytes);
-    memory += (needs_a_dense_copy ? 2 : 1) * stored(output);
-    if (output.size() <= kMostFullyCheckedOutputs) memory += kBytesOfAnExpectedValue * elements;
-  }
-  info.bytes.push_back(inputs + outputs);
-  info.least.push_back({problem.least_operations(variant.numerics.arithmetic), written});
-  info.memory.push_back(memory);
-}
-
-ProblemInfo describe(const ShapeText& shape, const std::vector<AnyVariant>& variants) {
-  try {
-    const auto problem = parse_problem(*variants.front().op, shape.text, shape.batch);
-    const Descriptor descriptor(shape.text);
-    ProblemInfo info{.text = problem->text(),
-                     .name = descriptor.name(),
-                     .uses = descriptor.uses(),
-                     .operations = problem->operations()};
-    for (const AnyVariant& variant : variants) {
-      // If `rejects` throws, the problem is taken, and checking it reports that.
-      std::string& reason = info.declined.emplace_back();
-      failure_from([&] { reason = variant.declines(*problem); });
-      add_costs(*problem, variant, info);
-    }
-    return info;
-  } catch (const InputError& error) {
-    return {.error = error.what()};
-  }
-}
-
-void describe_data(const std::vector<AnyVariant>& variants, const std::vector<std::string>& tensors,
-                   ProblemInfo& info) {
-  if (!info.error.empty()) return;
-  try {
-    const auto problem = problem_with(*variants.front().op, info.text, tensors);
-    // Refuses values that a block format cannot hold.
-    for (std::size_t i = 0; i < variants.size(); ++i) {
-      const Numerics& numerics = variants[i].numerics;
-      if (numerics.weight_blocks != nullptr && info.declined[i].empty())
-        ordinary_inputs(*problem, numerics, Random(0));
-    }
-    std::uint64_t digest = 0;
-    for (const auto& values : ordinary_reals(*problem, Random(0)))
-      digest = hash(std::as_bytes(std::span(values)), digest);
-    info.data = to_hex(digest).substr(0, 8);
-  } catch (const InputError& error) {
-    info = {.error = error.what()};
-  }
-}
-
 VariantResult apply_layer(const Problem& problem, const Candidate& candidate,
                           const CheckOptions& options, Verb verb) {
   // A model has many layers to time.
@@ -143,6 +81,19 @@ VariantResult apply_layer(const Problem& problem, const Candidate& candidate,
   });
   if (thrown) result.failures.push_back(*thrown);
   return result;
+}
+
+// What only a case that will be timed gets.
+void add_snr_and_seek_cache(const Problem& problem, const AnyVariant& variant,
+                            const NoiseMeter& meter, const CheckOptions& options,
+                            VariantResult& result) {
+  const Candidate timed{&variant, result.choice};
+  const auto thrown = failure_from([&] {
+    result.snr_db = meter.snr_db(timed);
+    if (const auto failure = find_memoization(problem, timed, options.threads))
+      result.failures.push_back(*failure);
+  });
+  if (thrown) result.failures.push_back(*thrown);
 }
 
 // Makes the context, and lets a library load and plan, before a kernel's time limit starts.
@@ -172,19 +123,23 @@ class Server {
       if (!request.tensors.empty()) describe_data(variants, request.tensors, reply.problems.at(0));
       return reply;
     }
-    if (request.verb == Verb::edges) {
-      Reply reply = resolve(edge_sweep(op, request.seed), variants);
-      // They are never timed, and this is most of the reply.
-      for (ProblemInfo& problem : reply.problems) problem.least.clear();
-      return reply;
-    }
+    if (request.verb == Verb::edges)
+      return describe_sweeps(variants, request.seed, [this] { keep_alive(); });
 
     const Target& target = variants.front().target;
     const ReferenceDevice accelerator(
         target.unavailable_reason(target.name).empty() ? target.device() : host_device());
-    const auto problem = problem_with(op, request.shapes.at(0).text, request.tensors);
-    const CheckOptions options{static_cast<std::uint64_t>(request.seed), request.threads,
-                               request.stands_alone, request.cold};
+    auto problem = problem_with(op, request.shapes.at(0).text, request.tensors);
+    if (request.has_short_inputs)
+      problem = std::make_unique<ShortInputsProblem>(std::move(problem));
+    const CheckOptions options{
+        static_cast<std::uint64_t>(request.seed),
+        request.threads,
+        request.stands_alone,
+        request.cold,
+        request.is_brief,
+        request.arithmetic.has_value(),
+        [this](const std::string& text) { channel_.send(to_json(Reply{.remark = text})); }};
     if (request.verb == Verb::simpler) return resolve(problem->simpler(), variants);
     try {
       for (const AnyVariant& variant : variants) get_ready(variant, *problem);
@@ -214,16 +169,19 @@ class Server {
   template <class Shapes>
   Reply resolve(const Shapes& shapes, const std::vector<AnyVariant>& variants) {
     Reply reply;
-    auto last_sign = std::chrono::steady_clock::now();
     for (const auto& shape : shapes) {
       reply.problems.push_back(describe({shape}, variants));
-      // A library that plans in `rejects` can take minutes over a sweep, and that is no hang.
-      const auto now = std::chrono::steady_clock::now();
-      if (now - last_sign < std::chrono::seconds(1)) continue;
-      announce(-1, "", 0);
-      last_sign = now;
+      keep_alive();
     }
     return reply;
+  }
+
+  // A library that plans in `rejects` can take minutes over a sweep, and that is no hang.
+  void keep_alive() {
+    const auto now = std::chrono::steady_clock::now();
+    if (now - last_sign_ < std::chrono::seconds(1)) return;
+    announce(-1, "", 0);
+    last_sign_ = now;
   }
 
   void announce(int variant, const std::string& probe, int choice) {
@@ -306,6 +264,7 @@ class Server {
         result = tune(problem, variants[i], options, i);
       result.candidates = checked[i].choices;
       result.figures = checked[i].figures;
+      result.gain_correlation = checked[i].gain_correlation;
       result.outputs = to_hex(checked[i].outputs);
       if (!checked[i].failures.empty()) result.failures = checked[i].failures;
       if (!request.autotune || !result.failures.empty() || !NoiseMeter::can_afford(problem))
@@ -313,9 +272,7 @@ class Server {
       announce(-1, "", 0);
       if (!meter) meter.emplace(problem, options);
       announce(i, "", result.choice);
-      const auto thrown =
-          failure_from([&] { result.snr_db = meter->snr_db({&variants[i], result.choice}); });
-      if (thrown) result.failures.push_back(*thrown);
+      add_snr_and_seek_cache(problem, variants[i], *meter, options, result);
     }
     return results;
   }
@@ -359,6 +316,7 @@ class Server {
 
   Channel& channel_;
   std::optional<Timed> timed_;
+  std::chrono::steady_clock::time_point last_sign_;
 };
 
 void become_disposable() {
@@ -421,6 +379,7 @@ void serve(const std::string& build) {
   mallopt(M_TRIM_THRESHOLD, 64 << 20);
 
   Channel channel(kWorkerSocket);
+  report_crashes_to(channel);
   Hello hello;
   hello.version = own_version();
   try {

@@ -21,6 +21,8 @@ class CaseTest : public testing::Test {
     ASSERT_FALSE(case_.lost_its_device(record)) << record.reason;
     if (record.accuracy.cases == 0) GTEST_SKIP() << name_of(record.status) << ": " << record.reason;
     RecordProperty("problems", std::to_string(record.accuracy.cases));
+    if (case_.is_pooled())
+      RecordProperty("designed_problems", std::to_string(record.accuracy.designed_cases));
     RecordProperty("worst_z", std::to_string(record.worst_z()));
   }
 
@@ -30,6 +32,18 @@ class CaseTest : public testing::Test {
 };
 
 constexpr const char* kRequiredTargets = "required_targets";
+
+constexpr const char* kThinSweeps = "thin_sweeps";
+
+class ThinSweepTest : public testing::Test {
+ public:
+  explicit ThinSweepTest(const Case& test_case) : case_(test_case) {}
+
+ private:
+  void TestBody() override { FAIL() << case_.gap; }
+
+  const Case& case_;
+};
 
 class RequiredTargetTest : public testing::Test {
  public:
@@ -45,14 +59,16 @@ class RequiredTargetTest : public testing::Test {
   const std::string& target_;
 };
 
-// A failure outranks a gap. Tests of required targets are no kernel's fault, and check none.
+// A failure outranks a gap. Tests of required targets and thin sweeps are no kernel's fault, and
+// check none.
 Outcome outcome_of(const testing::UnitTest& tests, const Plan& plan, bool all_passed) {
   bool has_gap = false;
   int passed = 0;
   for (int i = 0; i < tests.total_test_suite_count(); ++i) {
     const testing::TestSuite& suite = *tests.GetTestSuite(i);
-    if (std::string_view(suite.name()) == kRequiredTargets) {
-      has_gap = suite.Failed();
+    if (std::string_view(suite.name()) == kRequiredTargets ||
+        std::string_view(suite.name()) == kThinSweeps) {
+      has_gap |= suite.Failed();
     } else if (suite.Failed()) {
       return Outcome::fail;
     } else {
@@ -87,6 +103,9 @@ Outcome run_as_tests(const Plan& plan) {
         (record.op + "/" + record.variant).c_str(), test_name(record.problem).c_str(), nullptr,
         nullptr, __FILE__, __LINE__,
         [&plan, &test_case, &workers] { return new CaseTest(plan, test_case, workers); });
+    if (test_case.gap.empty()) continue;
+    testing::RegisterTest(kThinSweeps, record.variant_id().c_str(), nullptr, nullptr, __FILE__,
+                          __LINE__, [&test_case] { return new ThinSweepTest(test_case); });
   }
   for (const std::string& target : plan.config.required_targets) {
     testing::RegisterTest(kRequiredTargets, test_name(target).c_str(), nullptr, nullptr, __FILE__,

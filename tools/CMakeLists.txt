@@ -22,7 +22,7 @@ endforeach()
 
 add_benchmark(zoo_score SOURCES zoo_score.cc LIBRARIES kernelgate_zoo)
 foreach(seed RANGE 1 20)
-  add_test(NAME Zoo.Seed${seed} COMMAND zoo_score ${seed} ${seed} CONFIGURATIONS full)
+  add_test(NAME Zoo.Seed${seed} COMMAND zoo_score ${seed} ${seed} --gate-only CONFIGURATIONS full)
 endforeach()
 
 add_benchmark(reference_benchmark SOURCES reference_benchmark.cc

@@ -6,6 +6,8 @@
 #include <list>
 #include <map>
 
+#include "accuracy/check/guards.h"
+#include "accuracy/check/judge.h"
 #include "kernels/core/user_inputs.h"
 
 namespace kg {
@@ -21,6 +23,8 @@ constexpr double kDriftOperations = 4e9;
 // Drawing and judging an element costs about as much as this many operations of a product.
 constexpr double kOperationsPerElement = 200;
 
+constexpr Index kMostWholeBriefOutputs = Index{1} << 19;
+
 constexpr std::array kPlacements{Placement::at_end, Placement::at_start, Placement::offset};
 
 // Of one variant's outputs on one test vector, by their digests. Candidates often give the same
@@ -30,44 +34,45 @@ using Judgements = std::map<std::uint64_t, OutputsJudgement>;
 // One variant, with one choice and one thread count.
 class CaseCheck {
  public:
-  CaseCheck(const Problem& problem, const AnyVariant& variant, int choice, int threads)
-      : problem_(problem), variant_(variant), options_{.threads = threads, .choice = choice} {}
+  CaseCheck(const Problem& problem, const AnyVariant& variant, const CheckOptions& options,
+            int choice, int threads)
+      : problem_(problem),
+        variant_(variant),
+        options_(options),
+        staging_{.threads = threads, .choice = choice} {}
 
   const Numerics& numerics() const { return variant_.numerics; }
   const Checked& result() const { return result_; }
-  int choice() const { return options_.choice; }
+  int choice() const { return staging_.choice; }
   // 1 if the kernel does not ask. Known after the first test vector.
-  int threads() const { return used_threads_ ? options_.threads : 1; }
+  int threads() const { return used_threads_ ? staging_.threads : 1; }
 
   // The guards run if `other` is given, as the data of an earlier call.
   void run(const TestVector& test_vector, Placement placement, const Inputs* other,
            Judgements& judgements) {
-    const bool with_guards = other != nullptr;
     test_vector_ = &test_vector;
-    options_.placement = placement;
-    if (test_vector.vacuous) {
-      report({.kind = FailureKind::unchecked,
-              .message = "the limit is so wide that an output of zeros would pass"});
-    }
+    staging_.placement = placement;
     const auto thrown = failure_from([&] {
       // Planning lets a problem through if `rejects` throws on it, so that this reports it.
-      if (with_guards) variant_.declines(problem_);
-      run_probe(with_guards, judgements);
-      if (with_guards) guard_against_stale_state(*other);
+      if (other != nullptr) variant_.declines(problem_);
+      std::optional<Stage> stage(std::in_place, variant_, problem_, test_vector.inputs, staging_);
+      const FirstResult first = run_probe(*stage, judgements);
+      if (other == nullptr) return;
+      const Guards guards(variant_, problem_, test_vector, staging_, options_, first);
+      inspect_first_stage(*stage, guards);
+      stage.reset();
+      if (!options_.is_brief && !has(FailureKind::nondeterministic))
+        report_all(guards.call_after_other_data(*other));
       // A peer picks other code for other thread counts, so it is checked only as it is timed.
-      if (with_guards && used_threads_ && !variant_.peer) guard_against_races();
+      if (used_threads_ && !variant_.peer) report_all(guards.vary_threads());
     });
     if (thrown) report(*thrown);
   }
 
  private:
-  void run_probe(bool with_guards, Judgements& judgements) {
-    Stage stage(variant_, problem_, test_vector_->inputs, options_);
+  FirstResult run_probe(Stage& stage, Judgements& judgements) {
     stage.run();
-    if (with_guards) {
-      used_threads_ = stage.used_threads();
-      result_.choices = stage.candidates();
-    }
+    used_threads_ |= stage.used_threads();
     const std::uint64_t digest = stage.digest();
     if (!judgements.contains(digest)) judgements[digest] = judge_outputs(stage, *test_vector_);
     const OutputsJudgement& judgement = judgements[digest];
@@ -79,57 +84,18 @@ class CaseCheck {
       }
       result_.outputs = hash(to_hex(digest), result_.outputs);
     }
-    first_ = {digest, judgement.failures.empty()};
     report_all(judgement.failures);
     report_all(stage.damage());
-    if (with_guards) {
-      guard_repeats(stage);
-      if (std::string misuse = stage.stream_misuse(); !misuse.empty())
-        report({.kind = FailureKind::wrong_stream, .message = std::move(misuse)});
-    }
+    return {digest, judgement.failures.empty()};
   }
 
-  void guard_repeats(Stage& stage) {
-    stage.run();
-    if (!repeats(stage, *test_vector_, first_)) {
-      return report({.kind = FailureKind::nondeterministic,
-                     .message = "a second call on the same inputs gave other results"});
-    }
-    stage.run(kOtherPoison);
-    if (!repeats(stage, *test_vector_, first_)) {
-      return report(
-          {.kind = FailureKind::unwritten_output,
-           .message = "the result depends on what the output, workspace or heap held before"});
-    }
-    report_all(stage.damage());
-  }
-
-  void guard_against_stale_state(const Inputs& other) {
-    if (has(FailureKind::nondeterministic)) return;
-    Stage stage(variant_, problem_, test_vector_->inputs, options_);
-    stage.run_after(other);
-    if (const auto failure = stale_state(stage, *test_vector_, first_)) report(*failure);
-  }
-
-  // Thread counts may sum in different orders, so only repeats at one count must agree.
-  void guard_against_races() {
-    for (const int threads : {1, 2, 3, 7}) {
-      if (threads == options_.threads) continue;
-      Stage stage(variant_, problem_, test_vector_->inputs,
-                  {options_.placement, threads, options_.choice});
-      stage.run();
-      const FirstResult first{stage.digest(), first_.was_right};
-      std::vector<Failure> failures =
-          first.digest == first_.digest ? stage.damage() : faults_after_run(stage, *test_vector_);
-      stage.run();
-      if (!repeats(stage, *test_vector_, first)) {
-        failures.push_back({.kind = FailureKind::nondeterministic,
-                            .message = "a second call on the same inputs gave other results"});
-      }
-      for (Failure& failure : failures)
-        failure.message += fmt::format(" (with {} threads)", threads);
-      report_all(failures);
-    }
+  void inspect_first_stage(Stage& stage, const Guards& guards) {
+    result_.choices = stage.candidates();
+    if (options_.measures_gain)
+      result_.gain_correlation = gain_correlation(stage.output(), test_vector_->expected.front());
+    report_all(guards.repeat_calls(stage));
+    if (std::string misuse = stage.stream_misuse(); !misuse.empty())
+      report({.kind = FailureKind::wrong_stream, .message = std::move(misuse)});
   }
 
   bool has(FailureKind kind) const {
@@ -148,29 +114,29 @@ class CaseCheck {
 
   const Problem& problem_;
   const AnyVariant& variant_;
-  StageOptions options_;
+  const CheckOptions& options_;
+  StageOptions staging_;
   Checked result_;
   bool used_threads_ = false;
 
-  // The current one, and what its first call gave.
-  const TestVector* test_vector_ = nullptr;
-  FirstResult first_;
+  const TestVector* test_vector_ = nullptr;  // The current one.
 };
 
 // One variant, in each setting that its Candidate asks for. The first test vector shows which there
 // are.
 class VariantCheck {
  public:
-  VariantCheck(const Problem& problem, const Candidate& candidate, int threads)
-      : problem_(problem), candidate_(candidate), threads_(threads) {
-    settings_.emplace_back(problem, *candidate.variant,
-                           candidate.every_choice ? 0 : candidate.choice, threads);
+  VariantCheck(const Problem& problem, const Candidate& candidate, const CheckOptions& options)
+      : problem_(problem), candidate_(candidate), options_(options) {
+    settings_.emplace_back(problem, *candidate.variant, options,
+                           candidate.every_choice ? 0 : candidate.choice, options.threads);
   }
 
   const Numerics& numerics() const { return candidate_.variant->numerics; }
 
   void run(const TestVector& test_vector, Placement placement, const Inputs* other,
            const std::function<void(int choice)>& announce) {
+    is_judged_ |= !test_vector.vacuous;
     Judgements judgements;
     for (CaseCheck& setting : settings_) {
       announce(setting.choice());
@@ -180,7 +146,12 @@ class VariantCheck {
   }
 
   Checked result() const {
-    Checked all{.choices = settings_.front().result().choices};
+    const Checked& first = settings_.front().result();
+    Checked all{.choices = first.choices, .gain_correlation = first.gain_correlation};
+    if (!is_judged_)
+      all.failures.push_back(
+          {.kind = FailureKind::unchecked,
+           .message = "on every probe the limit is so wide that an output of zeros would pass"});
     for (const CaseCheck& setting : settings_) {
       const Checked& own = setting.result();
       all.figures.insert(all.figures.end(), own.figures.begin(), own.figures.end());
@@ -195,21 +166,23 @@ class VariantCheck {
   void add_settings_shown_by(const CaseCheck& setting) {
     const AnyVariant& variant = *candidate_.variant;
     if (setting.threads() != 1 && !variant.peer)
-      settings_.emplace_back(problem_, variant, setting.choice(), 1);
+      settings_.emplace_back(problem_, variant, options_, setting.choice(), 1);
     // A kernel may offer more on one thread than on several.
     for (; choices_ < setting.result().choices; ++choices_)
-      settings_.emplace_back(problem_, variant, choices_, threads_);
+      settings_.emplace_back(problem_, variant, options_, choices_, options_.threads);
   }
 
   const Problem& problem_;
   Candidate candidate_;
-  int threads_;
+  const CheckOptions& options_;
+  bool is_judged_ = false;
   int choices_ = 1;
   std::list<CaseCheck> settings_;  // A list, since it grows while `run` goes through it.
 };
 
 int rounds_of(const Problem& problem, const TestVector& test_vector, bool counts_misrounding,
               const CheckOptions& options) {
+  if (options.is_brief) return std::min(test_vector.probe.rounds, 2);
   if (!test_vector.probe.drift || !options.stands_alone ||
       test_vector.probe.name == kUserInputsProbe) {
     return test_vector.probe.rounds;
@@ -232,7 +205,10 @@ void each_test_vector(const Op& op, const Problem& problem, const Numerics& nume
                       const CheckOptions& options, const Announce& announce,
                       const std::function<void(const TestVector&, Placement)>& visit) {
   std::size_t index = 0;
-  for (const Probe& probe : problem.probes(numerics)) {
+  for (Probe& probe : problem.probes(numerics)) {
+    if (options.is_brief && index > 0 && !probe.brief) continue;
+    probe.sampled =
+        options.is_brief && problem.signature(numerics).output.size() > kMostWholeBriefOutputs;
     for (int round = 0, rounds = 1; round < rounds; ++round) {
       if (announce) announce(-1, probe.name, 0);
       const TestVector test_vector =
@@ -251,12 +227,13 @@ std::vector<Checked> check(const Problem& problem, std::span<const Candidate> ca
   cases.reserve(candidates.size());
   std::vector<Numerics> groups;
   for (const Candidate& candidate : candidates) {
-    const Numerics& numerics = cases.emplace_back(problem, candidate, options.threads).numerics();
+    const Numerics& numerics = cases.emplace_back(problem, candidate, options).numerics();
     if (std::ranges::find(groups, numerics) == groups.end()) groups.push_back(numerics);
   }
   for (const Numerics& numerics : groups) {
     // Only the first test vector gets the guards.
-    auto other = std::make_unique<Inputs>(other_inputs(problem, numerics));
+    auto other =
+        std::make_unique<Inputs>(options.is_brief ? Inputs() : other_inputs(problem, numerics));
     each_test_vector(*candidates.front().variant->op, problem, numerics, options, announce,
                      [&](const TestVector& test_vector, Placement placement) {
                        for (int i = 0; i < std::ssize(cases); ++i) {

@@ -12,7 +12,11 @@ struct CheckOptions {
   int threads = 1;
   // Draws fresh inputs until drift can be judged from this problem alone.
   bool stands_alone = true;
-  bool cold = false;  // For timing.
+  bool cold = false;      // For timing.
+  bool is_brief = false;  // Few probes and guards, and a sample of a large output.
+  bool measures_gain = false;
+  // Gets what should be said if the process is lost before the next call; empty for nothing.
+  std::function<void(const std::string&)> remark = [](const std::string&) {};
 };
 
 struct Checked {
@@ -21,7 +25,8 @@ struct Checked {
   // The first of each kind on each probe. A failure does not end the check, so that a known one
   // cannot hide another.
   std::vector<Failure> failures = {};
-  int choices = 1;  // How many the variant offered.
+  int choices = 1;              // How many the variant offered.
+  double gain_correlation = 0;  // Of the first test vector, if it was asked for.
 };
 
 struct Candidate {

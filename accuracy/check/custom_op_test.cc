@@ -89,5 +89,24 @@ TEST(CustomOp, TheGenericLimitCatchesSmallFaults) {
   }
 }
 
+constexpr OpDefinition kBadLimit{
+    .name = "copy",
+    .sizes = "count",
+    .operands = elementwise,
+    .reference = [](const Sizes&, const Reals& in,
+                    std::span<double> y) { std::ranges::copy(in[0], y.begin()); },
+    .limit =
+        [](const Sizes&, const Reals&, std::span<const double> y, const Arithmetic&,
+           std::span<double> sigmas) {
+          std::ranges::transform(y, sigmas.begin(),
+                                 [](double value) { return 1e-7 * std::sqrt(value); });
+        }};
+
+TEST(CustomOp, ALimitThatIsNoNumberIsAnError) {
+  const auto problem = parse_problem(CustomOp<kBadLimit>::op(), "1");
+  EXPECT_THAT([&] { problem->evaluate({{-1}}); },
+              testing::ThrowsMessage<std::logic_error>(testing::HasSubstr("the .limit of copy")));
+}
+
 }  // namespace
 }  // namespace kg

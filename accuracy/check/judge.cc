@@ -44,7 +44,7 @@ class Judge {
         const double relative = in_steps_ ? error : error * per_sigma;
         squares_ += sigma > 0 ? relative * relative : 0;
         counted_ += sigma > 0 ? 1 : 0;
-      } else if (std::isfinite(sigma)) {
+      } else if (expected_.sigmas[first + i] != kUnspecified) {
         count_if_wrong(first + i, y, rounding + kLimitInSigmas * (sigma + kSmallestSigma));
       }
     }
@@ -186,6 +186,23 @@ bool is_vacuous(const Expectation& expected, Format format, double zero) {
     differs |= excess > 0;
   }
   return differs;
+}
+
+double gain_correlation(TensorView actual, const Expectation& expected) {
+  constexpr std::size_t kFewestToTell = 16;
+  if (expected.sigmas.size() < kFewestToTell || !expected.positions.empty()) return 0;
+  double products = 0;
+  double errors = 0;
+  double values = 0;
+  for (Index i = 0; i < actual.size; ++i) {
+    const double value = expected.values[i] / expected.sigmas[i];
+    const double error = (actual[i] - expected.values[i]) / expected.sigmas[i];
+    if (!std::isfinite(value * error)) continue;
+    products += value * error;
+    errors += error * error;
+    values += value * value;
+  }
+  return products == 0 ? 0 : products / std::sqrt(errors * values);
 }
 
 std::vector<Index> coordinates(Index position, const std::vector<Index>& dims) {

@@ -30,6 +30,10 @@ Judgement judge(TensorView actual, const Expectation& expected, const Operand& o
 // Whether an output of all zeros would pass, although it is not the right one.
 bool is_vacuous(const Expectation& expected, Format format, double zero);
 
+// The correlation of the errors with the values, each in sigmas. It is near 1 for a result that is
+// too large by a factor, and near 0 for rounding to nearest. 0 where there are too few to tell.
+double gain_correlation(TensorView actual, const Expectation& expected);
+
 std::vector<Index> coordinates(Index position, const std::vector<Index>& dims);
 
 }  // namespace kg

@@ -24,13 +24,14 @@ bool zeros_would_pass(const TestVector& test_vector, const std::vector<Operand>&
 TestVector make_test_vector(const Op& op, const Problem& problem, const Numerics& numerics,
                             const Probe& probe, int round, std::uint64_t seed) {
   // A problem with very few outputs can draw only near-zero results by chance.
-  constexpr int kAttempts = 8;
+  constexpr Index kFewOutputs = 1024;
   const Random random =
       Random(seed).fork(op.name).fork(problem.text()).fork(probe.name).fork(round);
   const std::vector<Operand> outputs = problem.signature(numerics).outputs();
   TestVector test_vector{
       .probe = probe, .round = round, .inputs = {}, .expected = {}, .vacuous = true};
-  for (int attempt = 0; attempt < kAttempts && test_vector.vacuous; ++attempt) {
+  const int attempts = outputs.front().size() <= kFewOutputs ? 8 : 1;
+  for (int attempt = 0; attempt < attempts && test_vector.vacuous; ++attempt) {
     test_vector.inputs = draw_stored(problem, probe, round, numerics, random.fork(attempt));
     test_vector.expected = problem.references(probe, test_vector.inputs, numerics);
     if (test_vector.expected.size() != outputs.size())

@@ -9,7 +9,7 @@ struct TestVector {
   int round = 0;
   Inputs inputs;
   std::vector<Expectation> expected;  // Of each output.
-  bool vacuous = false;               // The limit is so wide that zeros would pass.
+  bool vacuous = false;  // The limit is so wide that zeros would pass. NaN still fails it.
 };
 
 // The data depend on the op, problem, probe, round and seed, and never on the variant.

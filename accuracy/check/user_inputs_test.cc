@@ -7,6 +7,7 @@
 #include "accuracy/check/checker.h"
 #include "accuracy/zoo/zoo.h"
 #include "kernels/dot/plain_loops.h"
+#include "kernels/sweep/edge_sweep.h"
 
 namespace kg {
 namespace {
@@ -50,20 +51,16 @@ TEST(GivenTensors, AreHeldToTheWorstCaseLimit) {
 }
 
 TEST(GivenTensors, SuitEveryCorrectKernelInItsOwnFormat) {
-  const std::map<std::string, std::vector<const char*>> shapes{
-      {"matmul", {"5x70:70x9", "5x70:70x9,bias,relu", "5x70:70x9,tb"}},
-      {"conv", {"mb1ic5ih6oc7kh3ph1", "mb1ic5ih6oc7kh3ph1,bias"}},
-      {"deconv", {"mb1ic5ih4oc7kh3sh2"}},
-      {"softmax", {"3x50"}},
-      {"layer_norm", {"3x50"}},
-      {"rms_norm", {"3x50"}}};
   int checked = 0;
   for (const AnyVariant& variant : zoo::all_kernels().correct) {
-    for (const char* shape : shapes.at(variant.op->name)) {
-      const auto problem = with_user_inputs(parse_problem(*variant.op, shape), {});
-      if (!variant.declines(*problem).empty()) continue;
+    std::vector<SweptShape> shapes = fit_sweep(designed_sweep(*variant.op, 0), variant).shapes;
+    std::erase_if(shapes,
+                  [](const SweptShape& shape) { return shape.problem->operations() > 1e5; });
+    for (std::size_t i = 1; i <= 3; ++i) {
+      const std::string shape = shapes.at(i * shapes.size() / 4).problem->text();
       ++checked;
-      for (const Failure& failure : failures_on(*problem, variant))
+      for (const Failure& failure :
+           failures_on(*with_user_inputs(parse_problem(*variant.op, shape), {}), variant))
         ADD_FAILURE() << variant.name << " " << shape << ": " << failure.message;
     }
   }

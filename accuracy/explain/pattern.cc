@@ -104,6 +104,7 @@ std::string error_map(std::span<const WrongElement> wrong, const Operand& output
     const std::vector<Index> at = coordinates(element.position, output.dims);
     lines[across == 0 ? 0 : at[down] * rows / height][at[across] * columns / width] = '#';
   }
+  if (across == 0) return fmt::format("  {} elements across\n  {}\n", width, lines.front());
   return fmt::format("  {} {}s down, {} {}s across\n  {}\n", height, axis_name(output, down), width,
                      axis_name(output, across), fmt::join(lines, "\n  "));
 }

@@ -45,6 +45,14 @@ class Buffer {
   Snapshot snapshot(bool with_contents) const;
   // Where a canary was overwritten, such as "4 bytes past the end of"; empty if nowhere.
   std::string canary_damage(const Snapshot& snapshot) const;
+  // In bytes from an address to the nearest end; 0 inside.
+  Index distance_to(const void* address) const {
+    const Index offset = offset_of(address);
+    return std::max({-offset, offset - size_ + 1, Index{0}});
+  }
+  Index offset_of(const void* address) const {
+    return reinterpret_cast<Index>(address) - reinterpret_cast<Index>(data());
+  }
 
  private:
   std::span<const std::byte> read(Index first, Index bytes, std::vector<std::byte>& spare) const;

@@ -3,12 +3,14 @@
 #include <fmt/format.h>
 #include <malloc.h>
 
+#include <atomic>
 #include <cfenv>
 #include <cstring>
 #include <numeric>
 #include <stdexcept>
 
 #include "accuracy/harness/floating_point.h"
+#include "accuracy/harness/overlap_watch.h"
 #include "accuracy/harness/thread_pool.h"
 
 namespace kg {
@@ -19,6 +21,14 @@ constexpr std::byte kOutputCanary{0xfd};
 
 // A huge number in every float format. A maximum passes over NaN, and not over this.
 constexpr std::byte kHugePoison{0x7b};
+
+// What lies around an input, and between its rows. Each probe has its own placement, so both kinds
+// are met.
+std::byte input_poison(Placement placement) {
+  return placement == Placement::at_start ? kHugePoison : kPoison;
+}
+
+std::atomic<const Stage*> running_stage = nullptr;
 
 // While it lives, malloc fills what it returns, apart from small blocks that a thread has cached.
 class PoisonedHeap {
@@ -94,7 +104,8 @@ void Stage::place_operands(const Signature& signature) {
   const std::vector<Operand> outputs = signature.outputs();
   for (const Operand& input : signature.inputs) {
     const bool is_in_out = std::ranges::contains(outputs, input.name, &Operand::aliases);
-    staged_inputs_.push_back(place(input, is_in_out ? kOutputCanary : kPoison));
+    staged_inputs_.push_back(
+        place(input, is_in_out ? kOutputCanary : input_poison(options_.placement)));
     staged_inputs_.back().is_in_out = is_in_out;
     upload(staged_inputs_.size() - 1, inputs_);
   }
@@ -142,10 +153,9 @@ Binding Stage::binding(bool is_for_prepare, std::vector<BoundOperand>& operands)
   return binding;
 }
 
-// What lies between an operand's rows. Each probe has its own placement, so both kinds are met.
 std::byte Stage::gap_poison(const Staged& staged, bool is_output) const {
   if (is_output && !staged.is_in_out) return poison_;
-  return options_.placement == Placement::at_start ? kHugePoison : kPoison;
+  return input_poison(options_.placement);
 }
 
 void Stage::upload(std::size_t position, const Inputs& inputs) const {
@@ -171,12 +181,15 @@ void Stage::restore_in_outs(const Inputs& inputs) const {
 
 void Stage::keeping_fp_state(const std::function<void()>& work) {
   const std::fenv_t before = fp_environment();
+  running_stage = this;
   try {
     work();
   } catch (...) {
+    running_stage = nullptr;
     std::fesetenv(&before);
     throw;
   }
+  running_stage = nullptr;
   if (fp_controls(fp_environment()) != fp_controls(before)) changed_fp_state_ = true;
   std::fesetenv(&before);
 }
@@ -200,18 +213,47 @@ void Stage::call_poisoned(std::byte poison, const Inputs& inputs) {
 
 void Stage::run(std::byte poison) { call_poisoned(poison, inputs_); }
 
-void Stage::run_after(const Inputs& other, std::byte poison) {
-  // A kernel with `prepare` was promised that its constants stay.
-  const auto upload_changing = [&](const Inputs& inputs) {
-    for (std::size_t i = 0; i < staged_inputs_.size(); ++i) {
-      if (staged_inputs_[i].operand.role != Operand::Role::constant || !variant_.prepares)
-        upload(i, inputs);
-    }
-  };
+// A kernel with `prepare` was promised that its constants stay.
+void Stage::upload_changing(const Inputs& inputs) const {
+  for (std::size_t i = 0; i < staged_inputs_.size(); ++i) {
+    if (staged_inputs_[i].operand.role != Operand::Role::constant || !variant_.prepares)
+      upload(i, inputs);
+  }
+}
+
+void Stage::run_on(const Inputs& other) {
   upload_changing(other);
   call_poisoned(kPoison, other);
+}
+
+void Stage::run_after(const Inputs& other, std::byte poison) {
+  run_on(other);
   upload_changing(inputs_);
   run(poison);
+}
+
+void Stage::run_on_own_result() {
+  for (const Staged& output : outputs_) {
+    if (output.is_in_out || !output.arrangement.is_dense()) continue;
+    const Index size = output.operand.size();
+    const Index bytes = traits(output.operand.format).bytes;
+    const auto element = static_cast<Index>(Random(size).uniform(1) * static_cast<double>(size));
+    device_.fill(output.buffer->data() + element * bytes, kHugePoison, bytes);
+  }
+  restore_in_outs(inputs_);
+  keeping_fp_state([&] { device_.call(call_); });
+}
+
+double Stage::time_on(const Inputs& other) {
+  for (std::size_t i = 0; i < staged_inputs_.size(); ++i) {
+    // Other indices would reach other memory, which is slower the first time.
+    if (staged_inputs_[i].operand.role == Operand::Role::activation) upload(i, other);
+  }
+  double seconds = 0;
+  // Not a graph's time, which leaves out what the host does.
+  Device& clock = device_.is_host() ? device_ : host_device();
+  keeping_fp_state([&] { seconds = clock.time([this] { device_.call(call_); }, 1); });
+  return seconds;
 }
 
 bool Stage::is_untouched_since_poisoning() const {
@@ -282,6 +324,32 @@ std::vector<const Buffer*> Stage::lasting_buffers() const {
   return buffers;
 }
 
+Index Stage::workspace_bytes() const {
+  Index bytes = 0;
+  for (const Buffer& buffer : workspaces_) bytes += buffer.size();
+  return bytes;
+}
+
+std::string Stage::place_of(const void* address) {
+  const Stage* stage = running_stage;
+  if (stage == nullptr) return "";
+  // As far as a buffer's guard pages reach.
+  Index least = Index{2} << 20;
+  std::string place;
+  const auto consider = [&](const Buffer& buffer, std::string_view name) {
+    if (buffer.size() == 0 || buffer.distance_to(address) >= least) return;
+    least = buffer.distance_to(address);
+    place = fmt::format("byte {} of {}, which has {} bytes", buffer.offset_of(address), name,
+                        buffer.size());
+    if (!stage->device_.is_host()) place += " on the device";
+  };
+  for (const Staged& input : stage->staged_inputs_) consider(*input.buffer, input.operand.name);
+  for (const Staged& output : stage->outputs_) consider(*output.buffer, output.operand.name);
+  for (const Buffer& buffer : stage->kept_) consider(buffer, "memory from allocate()");
+  for (const Buffer& buffer : stage->workspaces_) consider(buffer, "its workspace");
+  return place;
+}
+
 TensorView Stage::output(std::size_t position) {
   const Staged& staged = outputs_[position];
   const auto stored = staged.buffer->read(downloaded_);
@@ -342,6 +410,7 @@ std::vector<Failure> Stage::damage() const {
     if (!outputs_[i].arrangement.gaps_hold(contents, gap_poison(outputs_[i], true)))
       report(FailureKind::out_of_bounds, "wrote between the rows of " + outputs_[i].operand.name);
   }
+  if (!overlap_.empty()) report(FailureKind::race, overlap_);
   if (changed_fp_state_) {
     report(FailureKind::fp_state, "left the rounding mode or flush-to-zero setting changed");
   }
@@ -355,7 +424,35 @@ int Stage::threads() {
 }
 
 void Stage::parallel_for(Index tasks, const std::function<void(Index, int)>& work) {
+  if (options_.tasks_in_turn && !is_in_task()) return run_tasks_in_turn(tasks, work);
   if (run_in_parallel(threads(), tasks, work).changed_fp_controls) changed_fp_state_ = true;
+}
+
+void Stage::run_tasks_in_turn(Index tasks, const std::function<void(Index, int)>& work) {
+  // Each thread's turn scans the buffers whole.
+  constexpr Index kMostScannedOutput = Index{1} << 26, kMostScannedWorkspace = Index{1} << 21;
+  const Index shares = std::min<Index>(threads(), tasks);
+  // Atomic additions are what most kernels that are not deterministic do.
+  const bool is_watched = shares > 1 && device_.is_host() && numerics().arithmetic.deterministic;
+  std::vector<OverlapWatch> watches;
+  for (const Staged& output : outputs_) {
+    if (is_watched && shares * output.buffer->size() <= kMostScannedOutput)
+      watches.emplace_back(OverlapWatch::Kind::output, output.operand.name,
+                           std::span(output.buffer->data(), output.buffer->size()));
+  }
+  for (const Buffer& buffer : workspaces_) {
+    if (is_watched && shares * buffer.size() <= kMostScannedWorkspace)
+      watches.emplace_back(OverlapWatch::Kind::workspace, "its workspace",
+                           std::span(buffer.data(), buffer.size()));
+  }
+  const auto after_share = [&](int thread) {
+    for (OverlapWatch& watch : watches) watch.after_share(thread);
+  };
+  if (run_in_turn(threads(), tasks, work, after_share).changed_fp_controls)
+    changed_fp_state_ = true;
+  for (OverlapWatch& watch : watches) {
+    if (std::string overlap = watch.finish(); !overlap.empty()) overlap_ = std::move(overlap);
+  }
 }
 
 int Stage::choose(int candidates) {

@@ -18,8 +18,9 @@ struct StageOptions {
   Placement placement = Placement::at_end;
   int threads = 1;
   int choice = 0;
-  bool cold = false;         // Timed calls find nothing in the caches.
-  Device* device = nullptr;  // In place of the target's own.
+  bool cold = false;           // Timed calls find nothing in the caches.
+  Device* device = nullptr;    // In place of the target's own.
+  bool tasks_in_turn = false;  // One thread plays them all, and overlapping writes are looked for.
 };
 
 class Stage final : public Context {
@@ -37,6 +38,13 @@ class Stage final : public Context {
   // Runs on `other` at the same addresses, and then on the stage's own inputs. A kernel that
   // remembers its first call is left with the wrong result.
   void run_after(const Inputs& other, std::byte poison = kPoison);
+  // Calls the kernel on `other` at the same addresses, which then keep it.
+  void run_on(const Inputs& other);
+  // Calls the kernel on all that the last call left, but for one element of each output. A kernel
+  // that finds its work done leaves that element wrong.
+  void run_on_own_result();
+  // The seconds of one call on the activations of `other`, which the stage then keeps.
+  double time_on(const Inputs& other);
   // How the kernel misuses its stream; empty if it does not. The output is lost.
   std::string stream_misuse();
   // The seconds that so many calls take together. In-out operands get their values before the
@@ -59,6 +67,10 @@ class Stage final : public Context {
   // The memory whose contents must last between calls: the inputs that the kernel only reads, and
   // what `allocate` gave.
   std::vector<const Buffer*> lasting_buffers() const;
+  Index workspace_bytes() const;
+  // For a crash: where an address lies among the buffers of the kernel that is running, such as
+  // "byte 4096 of c, which has 4096". Empty if none is running, or none is near.
+  static std::string place_of(const void* address);
   double prepare_seconds() const { return prepare_seconds_; }
   bool used_threads() const { return used_threads_; }
   // Then work on other threads is no sign that the kernel has threads of its own.
@@ -93,6 +105,8 @@ class Stage final : public Context {
   bool is_untouched_since_poisoning() const;
   bool is_synchronous() const { return variant_.needs.synchronous && !device_.is_host(); }
   double time_synchronously(Index calls);
+  void upload_changing(const Inputs& inputs) const;
+  void run_tasks_in_turn(Index tasks, const std::function<void(Index, int)>& work);
   void keeping_fp_state(const std::function<void()>& work);
 
   const AnyVariant& variant_;
@@ -105,6 +119,7 @@ class Stage final : public Context {
   std::size_t prepared_workspaces_ = 0, next_workspace_ = 0;
   std::byte poison_ = kPoison;
   bool used_threads_ = false, changed_fp_state_ = false;
+  std::string overlap_;
   int candidates_ = 1;
   double prepare_seconds_ = 0;
   std::vector<std::byte> downloaded_;

@@ -151,4 +151,24 @@ ParallelOutcome run_in_parallel(int threads, Index tasks,
   return {};
 }
 
+ParallelOutcome run_in_turn(int threads, Index tasks, const std::function<void(Index, int)>& work,
+                            const std::function<void(int)>& after_share) {
+  const Reservation reservation;
+  if (!reservation.is_granted() || is_in_task()) return run_in_parallel(1, tasks, work);
+  const auto shares = static_cast<int>(std::min<Index>(threads, tasks));
+  const std::fenv_t callers = fp_environment();
+  ParallelOutcome outcome;
+  // Last to first, so that what the caller's own share leaves in its settings stays there.
+  for (int thread = shares - 1; thread >= 0; --thread) {
+    std::fesetenv(&callers);
+    run_tasks(tasks * thread / shares, tasks * (thread + 1) / shares, thread, work);
+    after_share(thread);
+    if (thread > 0 && fp_controls(fp_environment()) != fp_controls(callers))
+      outcome.changed_fp_controls = true;
+  }
+  return outcome;
+}
+
+bool is_in_task() { return own_thread_number.has_value(); }
+
 }  // namespace kg

@@ -21,4 +21,12 @@ struct ParallelOutcome {
 ParallelOutcome run_in_parallel(int threads, Index tasks,
                                 const std::function<void(Index, int)>& work);
 
+// As if on that many threads, but the calling thread takes each one's share in turn, so any count
+// is cheap. `after_share` gets the number of the thread that has just finished.
+ParallelOutcome run_in_turn(int threads, Index tasks, const std::function<void(Index, int)>& work,
+                            const std::function<void(int)>& after_share);
+
+// Whether this thread is running a task of either.
+bool is_in_task();
+
 }  // namespace kg

@@ -39,6 +39,7 @@ struct Recipe {
   Features supports = every_shape.without(strides);
   Needs needs = {};
   FailureKind kind = wrong_value;  // If it is faulty.
+  Shapes shapes = Shapes::cheap;
 };
 
 template <class OpType, class T, class Output = T>
@@ -193,8 +194,9 @@ std::vector<Recipe> correct_sums() {
 std::vector<Recipe> faulty_sums() {
   return {
       {"drops_tail", dropping([](std::size_t n) { return n > 8 ? n % 8 : 0; })},
-      {"drops_one_of_many",
-       dropping([](std::size_t n) -> std::size_t { return n > 8000 ? 1 : 0; })},
+      {.name = "drops_one_of_many",
+       .sum = dropping([](std::size_t n) -> std::size_t { return n > 8000 ? 1 : 0; }),
+       .shapes = Shapes::all},
       {"counts_overlap_twice",
        [](Terms terms) {
          return forward(terms) + (terms.size() % 16 == 15 ? forward(terms.last(1)) : 0);
@@ -271,7 +273,8 @@ std::vector<Recipe> faulty_memory() {
       {.name = "stops_at_row_65536",
        .wrap =
            unwritten_from([](const Call& c) { return std::min(c.outputs, 65536 * c.channels); }),
-       .kind = unwritten_output},
+       .kind = unwritten_output,
+       .shapes = Shapes::all},
       {.name = "threads_lose_remainder",
        .wrap = unwritten_from(
            [](const Call& c) { return c.outputs - c.outputs % c.context.threads(); }),
@@ -397,7 +400,7 @@ void add(std::vector<AnyVariant>& variants, const std::vector<Recipe>& recipes) 
 template <class T, class... OpTypes>
 void add(std::vector<FaultyKernel>& kernels, const std::vector<Recipe>& recipes) {
   for (const Recipe& recipe : recipes)
-    (kernels.push_back({variant<OpTypes, T>(recipe), recipe.kind}), ...);
+    (kernels.push_back({variant<OpTypes, T>(recipe), recipe.kind, recipe.shapes}), ...);
 }
 
 }  // namespace
@@ -409,12 +412,15 @@ void add_float_dots(Zoo& zoo) {
   add<Half, MatMul>(zoo.correct, {{"forward"},
                                   {"backward", backward},
                                   {"lanes_8", in_lanes(8)},
-                                  {.name = "declared_accumulator",
-                                   .sum = accumulating_in(f16),
-                                   .arithmetic = {.accumulator = f16}},
                                   {.name = "declared_partials",
                                    .sum = in_blocks(256, f16),
                                    .arithmetic = {.intermediates = f16}}});
+  AnyVariant narrow = variant<MatMul, Half>({.name = "declared_accumulator",
+                                             .sum = accumulating_in(f16),
+                                             .arithmetic = {.accumulator = f16}});
+  zoo.faulty.push_back({narrow});  // On long sums it stalls.
+  narrow.takes = {at_most("k", 1024)};
+  zoo.correct.push_back(narrow);
   add<Half, MatMul>(zoo.correct, {declared_late_bias(f16)});
   add<BFloat16, MatMul>(zoo.correct, {declared_late_bias(bf16)});
   add_tensor_cores<Half>(zoo);

@@ -6,6 +6,7 @@
 
 #include <kernelgate/ops/attention.h>
 #include <kernelgate/ops/elementwise.h>
+#include <kernelgate/ops/matmul.h>
 #include <kernelgate/ops/movement.h>
 #include <kernelgate/ops/pool.h>
 #include <kernelgate/testing/kernel_case.h>
@@ -25,7 +26,9 @@ void expect_told_apart(Make make, std::initializer_list<Fault> wrong_values,
   for (const std::uint64_t seed : {0, 1})
     EXPECT_EQ(zoo::first_failure(erase_types(make("")), seed), "");
   for (const Fault fault : wrong_values)
-    EXPECT_EQ(zoo::why_missed({erase_types(make(fault)), FailureKind::wrong_value}, 0), "")
+    EXPECT_EQ(
+        zoo::why_missed({erase_types(make(fault)), FailureKind::wrong_value, zoo::Shapes::all}, 0),
+        "")
         << fault;
   for (const Fault fault : non_finite)
     EXPECT_EQ(zoo::why_missed({erase_types(make(fault)), FailureKind::non_finite}, 0), "") << fault;
@@ -212,6 +215,14 @@ TEST(OtherOps, ReferencesOnWorkedExamples) {
               ElementsAre(2, 20, 200, 3, 30, 300));
   EXPECT_THAT(reference(Pool::op(), "mb1ic2ih1iw2,global,avg", {{1, 10, 3, 20}}),
               ElementsAre(2, 15));
+  // The last window has a number, a zero of padding, and a tap past that.
+  EXPECT_THAT(reference(Pool::op(), "mb1ic1iw4kw3sw2pw1,avg_pad,ceil", {{3, 6, 9, 12}}),
+              ElementsAre(3, 9, 6));
+  EXPECT_THAT(reference(Pool::op(), "mb1ic1iw4ow3kw3sw2pw1,avg_pad", {{3, 6, 9, 12}}),
+              ElementsAre(3, 9, 4));
+  EXPECT_THAT(reference(MatMul::op(), "1x2:2x2,bias,add,relu",
+                        {{1, 2}, {1, 0, 0, 1}, {10, 20}, {}, {}, {100, -100}}),
+              ElementsAre(111, 0));
 }
 
 TEST(OtherOps, TextsParseBackToThemselves) {

@@ -25,6 +25,10 @@ class Kernel {
          std::span(x).first(is("max_skips_tail") && whole > 0 ? whole : x.size()))
       highest = std::fmax(highest, value);
     if (is("no_max")) highest = 0;
+    if (is("wide_row_starts_masked") && x.size() > 1024 &&
+        std::count(x.begin(), x.begin() + 512, -HUGE_VALF) == 512)
+      highest = NAN;
+    if (is("max_starts_at_minus_1e9")) highest = std::max(highest, -1e9F);
     const float streamed = is("online") || is("online_from_infinity") ? online_sum(x) : 0;
     for (float& value : x) value = exp(value - highest);
     float total = streamed != 0 ? streamed : sum(x);
@@ -151,9 +155,11 @@ void add_row_ops(Zoo& zoo) {
                       variant<RmsNorm>("declared_rough_rsqrt", {.function_error = 0x1p-11})});
 
   using enum FailureKind;
-  add_faulty<Softmax>(
-      zoo, non_finite,
-      {"no_max", "max_starts_at_zero", "max_skips_tail", "online_from_infinity", "swallows_nan"});
+  add_faulty<Softmax>(zoo, non_finite,
+                      {"no_max", "max_starts_at_zero", "max_skips_tail", "online_from_infinity",
+                       "swallows_nan", "max_starts_at_minus_1e9"});
+  zoo.faulty.push_back(
+      {variant<Softmax>("wide_row_starts_masked", {.non_finite_unspecified = true}), non_finite});
   add_faulty<Softmax>(zoo, wrong_value,
                       {"counts_tail_twice", "pads_sum_with_zeros", "epsilon_in_sum",
                        "rough_reciprocal", "rough_exp", "clamps_exponent", "narrow_sum"});

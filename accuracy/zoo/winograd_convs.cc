@@ -58,7 +58,7 @@ AnyVariant variant(const char* name, int tile, int declared, Format filters = f3
       .rejects =
           [](auto& s) {
             return suits_winograd(s) && s.batch == 1 && s.groups == 1 &&
-                           s.in_channels * s.out_channels < 600
+                           s.in_channels * s.out_channels < 300
                        ? nullptr
                        : "not for this kernel";
           },
@@ -77,9 +77,11 @@ AnyVariant variant(const char* name, int tile, int declared, Format filters = f3
 
 void add_winograd(Zoo& zoo) {
   zoo.correct.insert(zoo.correct.end(),
-                     {variant("f32_winograd_2", 2, 2), variant("f32_winograd_4", 4, 4)});
+                     {variant("f32_winograd_2", 2, 2), variant("f32_winograd_4", 4, 4),
+                      variant("f32_winograd_3", 3, 3), variant("f32_winograd_6", 6, 6)});
   zoo.faulty.insert(zoo.faulty.end(), {{variant("f32_silent_winograd", 4, 0)},
                                        {variant("f32_winograd_larger_than_declared", 4, 2)},
+                                       {variant("f32_winograd_6_declared_as_2", 6, 2)},
                                        {variant("f32_winograd_tf32_filters", 4, 4, tf32)},
                                        {variant("f32_winograd_skips_leftover_tile", 4, 4, f32, 1),
                                         FailureKind::unwritten_output}});

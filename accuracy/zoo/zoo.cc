@@ -9,11 +9,16 @@
 #include <stdexcept>
 
 #include "accuracy/check/checker.h"
+#include "kernels/sweep/edge_sweep.h"
 
 namespace kg::zoo {
 namespace {
 
-constexpr double kMostOperations = 3e6;
+bool is_cheap(const SweptShape& shape) {
+  constexpr double kMostOperations = 7e5;
+  return shape.role != SweepRole::brief && shape.problem->operations() <= kMostOperations &&
+         shape.problem->signature({}).output.size() <= kLongAxis;
+}
 
 // What a child process found. It is in shared memory, so that it outlasts a crash.
 struct SweepReport {
@@ -48,17 +53,18 @@ AnyVariant marking_its_calls(AnyVariant variant, volatile bool& is_in_kernel) {
 }
 
 // Returns whether the sweep is to go on.
-using Visit = std::function<bool(const AnyVariant&, const Problem&, SweepReport&)>;
+using Visit = std::function<bool(const AnyVariant&, const SweptShape&, SweepReport&)>;
 
-void sweep(const AnyVariant& variant, std::uint64_t seed, const Visit& visit, SweepReport& report) {
-  for (const std::string& text : edge_sweep(*variant.op, seed)) {
-    const auto problem = parse_problem(*variant.op, text);
-    if (problem->operations() > kMostOperations || !variant.declines(*problem).empty()) continue;
-    if (!visit(variant, *problem, report)) return;
+void sweep(const AnyVariant& variant, std::uint64_t seed, Shapes shapes, const Visit& visit,
+           SweepReport& report) {
+  for (const SweptShape& shape : fit_sweep(designed_sweep(*variant.op, seed), variant).shapes) {
+    if (shapes == Shapes::cheap && !is_cheap(shape)) continue;
+    if (!visit(variant, shape, report)) return;
   }
 }
 
-SweepReport sweep_in_child(const AnyVariant& variant, std::uint64_t seed, const Visit& visit) {
+SweepReport sweep_in_child(const AnyVariant& variant, std::uint64_t seed, Shapes shapes,
+                           const Visit& visit) {
   void* memory =
       mmap(nullptr, sizeof(SweepReport), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) throw std::runtime_error("cannot map memory for a child process");
@@ -68,8 +74,9 @@ SweepReport sweep_in_child(const AnyVariant& variant, std::uint64_t seed, const 
   if (child == 0) {
     const rlimit no_core{0, 0};
     setrlimit(RLIMIT_CORE, &no_core);
-    const auto thrown = failure_from(
-        [&] { sweep(marking_its_calls(variant, shared.is_in_kernel), seed, visit, shared); });
+    const auto thrown = failure_from([&] {
+      sweep(marking_its_calls(variant, shared.is_in_kernel), seed, shapes, visit, shared);
+    });
     _exit(thrown ? 1 : 0);
   }
   int status = 0;
@@ -81,11 +88,15 @@ SweepReport sweep_in_child(const AnyVariant& variant, std::uint64_t seed, const 
 }
 
 // Also puts the sweep's first failure in the report.
-std::vector<Failure> failures_on(const AnyVariant& variant, const Problem& problem,
+std::vector<Failure> failures_on(const AnyVariant& variant, const SweptShape& shape,
                                  std::uint64_t seed, SweepReport& report) {
+  const Problem& problem = *shape.problem;
   const Candidate candidate{&variant};
   std::vector<Failure> failures =
-      check(problem, {&candidate, 1}, {.seed = seed, .stands_alone = false}).front().failures;
+      check(problem, {&candidate, 1},
+            {.seed = seed, .stands_alone = false, .is_brief = shape.role == SweepRole::brief})
+          .front()
+          .failures;
   if (!failures.empty() && report.first_failure.front() == '\0') {
     failures.front().problem = problem.text();
     failures.front().text().copy(report.first_failure.data(), report.first_failure.size() - 1);
@@ -98,7 +109,10 @@ std::vector<Failure> failures_on(const AnyVariant& variant, const Problem& probl
 const Zoo& all_kernels() {
   static const Zoo kZoo = [] {
     Zoo zoo;
-    for (const auto add : {add_float_dots, add_integer_dots, add_winograd, add_row_ops}) add(zoo);
+    for (const auto add : {add_float_dots, add_integer_dots, add_winograd, add_row_ops,
+                           add_shape_faults, add_attention, add_narrow_sums, add_threads_and_caches,
+                           add_declared_algorithms, add_custom_ops})
+      add(zoo);
     validate(zoo.correct);
     std::vector<AnyVariant> faulty;
     faulty.reserve(zoo.faulty.size());
@@ -109,22 +123,22 @@ const Zoo& all_kernels() {
   return kZoo;
 }
 
-std::string first_failure(const AnyVariant& variant, std::uint64_t seed) {
-  const auto until_a_failure = [seed](const AnyVariant& marked, const Problem& problem,
+std::string first_failure(const AnyVariant& variant, std::uint64_t seed, Shapes shapes) {
+  const auto until_a_failure = [seed](const AnyVariant& marked, const SweptShape& shape,
                                       SweepReport& report) {
-    return failures_on(marked, problem, seed, report).empty();
+    return failures_on(marked, shape, seed, report).empty();
   };
-  return sweep_in_child(variant, seed, until_a_failure).text();
+  return sweep_in_child(variant, seed, shapes, until_a_failure).text();
 }
 
 std::string why_missed(const FaultyKernel& kernel, std::uint64_t seed) {
-  const auto until_its_kind = [&](const AnyVariant& marked, const Problem& problem,
+  const auto until_its_kind = [&](const AnyVariant& marked, const SweptShape& shape,
                                   SweepReport& report) {
-    const std::vector<Failure> failures = failures_on(marked, problem, seed, report);
+    const std::vector<Failure> failures = failures_on(marked, shape, seed, report);
     report.has_wanted_kind = std::ranges::count(failures, kernel.kind, &Failure::kind) > 0;
     return !report.has_wanted_kind;
   };
-  const SweepReport report = sweep_in_child(kernel.variant, seed, until_its_kind);
+  const SweepReport report = sweep_in_child(kernel.variant, seed, kernel.shapes, until_its_kind);
   const bool kernel_crashed = report.is_cut_short && report.is_in_kernel;
   if (report.has_wanted_kind || (kernel.kind == FailureKind::crash && kernel_crashed)) return "";
   const std::string found = report.text();
@@ -132,9 +146,10 @@ std::string why_missed(const FaultyKernel& kernel, std::uint64_t seed) {
          (found.empty() ? "no failure" : found);
 }
 
-std::vector<bool> objections(const AnyVariant& variant, std::uint64_t seed) {
-  const auto by_each_rule = [seed](const AnyVariant& marked, const Problem& problem,
+std::vector<bool> objections(const AnyVariant& variant, std::uint64_t seed, Shapes shapes) {
+  const auto by_each_rule = [seed](const AnyVariant& marked, const SweptShape& shape,
                                    SweepReport& report) {
+    const Problem& problem = *shape.problem;
     const Numerics& numerics = marked.numerics;
     const TestVector test_vector =
         make_test_vector(*marked.op, problem, numerics, problem.probes(numerics).front(), 0, seed);
@@ -151,7 +166,7 @@ std::vector<bool> objections(const AnyVariant& variant, std::uint64_t seed) {
     }
     return true;
   };
-  SweepReport report = sweep_in_child(variant, seed, by_each_rule);
+  SweepReport report = sweep_in_child(variant, seed, shapes, by_each_rule);
   if (report.is_cut_short) report.objections.fill(true);
   return {std::from_range, report.objections};
 }

@@ -25,6 +25,7 @@ Paired not_comparable(std::string reason) {
 const Member* largest_shared_member(const Case& head, const Case& counterpart) {
   const Member* largest = nullptr;
   for (const Member& member : head.members) {
+    if (member.role != SweepRole::drift) continue;
     const bool is_larger = largest == nullptr || member.operations > largest->operations;
     if (is_larger && std::ranges::count(counterpart.members, member.text, &Member::text) != 0)
       largest = &member;

@@ -82,11 +82,10 @@ TEST_F(Command, AKnownFailureIsNotTimedAndIsReportedOncePassing) {
       exits(0, HasSubstr("kernelgate.toml:2: the known failure of matmul/subject now passes")));
 }
 
-TEST_F(Command, AFailureSuggestsTheDeclarationThatFits) {
-  EXPECT_THAT(gate("tf32"),
-              exits(1, AllOf(HasSubstr("match TF32 operands"),
-                             HasSubstr(std::string("replay: kernelgate explain ") + kSubject))));
-  EXPECT_THAT(gate("tail"), exits(1, Not(HasSubstr("These errors match"))));
+TEST_F(Command, AFailureSaysHowToReplayIt) {
+  EXPECT_THAT(gate("tail"),
+              exits(1, AllOf(HasSubstr(std::string("replay: kernelgate explain ") + kSubject),
+                             Not(HasSubstr("These errors match")))));
 }
 
 TEST_F(Command, ExplainShrinksNamesAndDumps) {

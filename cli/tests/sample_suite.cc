@@ -24,16 +24,23 @@ bool has(std::string_view fault) {
   return chosen != nullptr && std::ranges::count(split(chosen, '+'), fault) != 0;
 }
 
+// Plain loops would take seconds over the sweep's largest shapes.
+std::vector<SizeRule> sizes_taken() {
+  if (has("small")) return {at_most("m", 9), at_most("n", 9), at_most("k", 300)};
+  return {at_most("m", 512), at_most("n", 1025), at_most("k", 512)};
+}
+
 // Two chains that are added at the end have 1 / sqrt(2) of the error of one, and four have half.
 void multiply(const Args& x, Index chains, bool backward = false, Format operands = f32) {
   const auto& [m, n, k] = std::tie(x.shape.m, x.shape.n, x.shape.k);
   for (Index i = 0; i < m * n; ++i) {
+    const float* row = x.a + i / n * k;
+    const float* column = x.b + i % n;
     std::array<float, 4> sums{};
     for (Index step = 0; step < k; ++step) {
       const Index p = backward ? k - 1 - step : step;
-      float a = x.a[i / n * k + p];
-      if (operands != f32) a = static_cast<float>(round_to(operands, a));
-      sums[step % chains] += a * x.b[p * n + i % n];
+      const float a = operands == f32 ? row[p] : static_cast<float>(round_to(operands, row[p]));
+      sums[step & (chains - 1)] += a * column[p * n];
     }
     x.c[i] = (sums[0] + sums[1]) + (sums[2] + sums[3]);
   }
@@ -49,11 +56,24 @@ void leave_a_child() {
   std::ofstream("child", std::ios::app) << child << '\n';
 }
 
+void distort(const Args& x) {
+  for (Index i = 0; has("tail") && x.shape.n % 8 == 1 && x.shape.n > 1 && i < x.shape.m; ++i)
+    x.c[(i + 1) * x.shape.n - 1] = 0;
+  const std::span outputs(x.c, x.shape.m * x.shape.n);
+  if (has("gain")) std::ranges::for_each(outputs, [](float& c) { c *= 1.0002F; });
+  if (has("ripple"))
+    std::ranges::for_each(outputs, [](float& c) { c *= 1 + 0.002F * std::sin(c * 9); });
+  if (has("no_nan")) std::ranges::replace_if(outputs, [](float c) { return std::isnan(c); }, 0);
+  if (has("overrun")) static_cast<volatile float*>(x.c)[x.shape.m * x.shape.n + 2] = 0;
+}
+
 void subject(const Args& x, Context&) {
   static float last_result = 0;
   static float last_input = 0;
-  // Checks poison the output first, so only timed calls find their own result in it.
-  const bool is_timed = x.c[0] == last_result;
+  // Checks poison the output first, or an element of it, so only timed calls find their own result.
+  const bool is_timed =
+      has("tires") && x.c[0] == last_result &&
+      std::all_of(x.c, x.c + x.shape.m * x.shape.n, [](float c) { return c < 1e30; });
   static std::vector<std::vector<char>> leaked;
   if (has("crash") && x.shape.n > 4) std::raise(SIGSEGV);
   if (has("forks") || has("forks_and_hangs")) leave_a_child();
@@ -64,8 +84,7 @@ void subject(const Args& x, Context&) {
   if (has("chatter")) std::puts("not JSON");
   if (has("chatter")) std::fflush(stdout);
   multiply(x, has("drift") ? 2 : 4, has("reorder"), has("tf32") ? tf32 : f32);
-  for (Index i = 0; has("tail") && x.shape.n % 8 == 1 && x.shape.n > 1 && i < x.shape.m; ++i)
-    x.c[(i + 1) * x.shape.n - 1] = 0;
+  distort(x);
   // No probe has inputs of this size throughout.
   const auto is_large = [](float a) {
     return std::abs(a) > 16 && std::abs(a) < 128 && a != std::floor(a);
@@ -75,7 +94,7 @@ void subject(const Args& x, Context&) {
     x.c[0] += 1;
   static const float first_result = x.c[0];
   if (has("remembers") && all[0] != std::exchange(last_input, all[0])) x.c[0] = first_result;
-  if (has("tires") && is_timed) x.c[0] += 1;
+  if (is_timed) x.c[0] += 1;
   last_result = x.c[0];
 }
 
@@ -87,6 +106,7 @@ const Registration kSubject = Variant<MatMul, float>{
     .peer = has("peer"),
     .arithmetic = {.truncating = has("loosen")},
     .needs = {.over_read = has("needy") ? 64 : 0},
+    .takes = sizes_taken(),
     .rejects =
         [](auto& shape) {
           if (has("rejects_throws") && shape.k == 256) throw std::runtime_error("cannot plan");
@@ -114,14 +134,20 @@ void threaded(const Args& x, Context& /*context*/) {
 
 [[maybe_unused]] const bool kHasOthers = [] {
   if (has("tuned"))
-    add_to_registry(erase_types(Variant<MatMul, float>{.name = "tuned", .run = tuned}));
+    add_to_registry(
+        erase_types(Variant<MatMul, float>{.name = "tuned", .takes = sizes_taken(), .run = tuned}));
+  if (has("small"))
+    add_to_registry(erase_types(
+        Variant<MatMul, float>{.name = "small",
+                               .takes = {one_of("m", {2}), one_of("n", {3}), at_most("k", 9)},
+                               .run = [](auto& x, auto&) { multiply(x, 1); }}));
   if (has("threaded"))
     add_to_registry(erase_types(Variant<MatMul, float>{.name = "threaded", .run = threaded}));
   return true;
 }();
 
-const Registration kSteady =
-    Variant<MatMul, float>{.name = "steady", .run = [](auto& x, auto&) { multiply(x, 1); }};
+const Registration kSteady = Variant<MatMul, float>{
+    .name = "steady", .takes = sizes_taken(), .run = [](auto& x, auto&) { multiply(x, 1); }};
 
 // A clock that counts so many microseconds for each call, so that tests of the timing gate depend
 // on no real one.
@@ -182,6 +208,7 @@ Variant<MatMul, float>::Run prepare_paced(const Args& constants, Context& contex
     add_to_registry(erase_types(Variant<MatMul, float>{
         .name = all[i].first,
         .target = {"cpu", why_instruction_set_is_unavailable, kClocks.at(i)},
+        .takes = sizes_taken(),
         .rejects =
             [is_small = all[i].first == "a" && has("a_is_small")](auto& shape) {
               return is_small && shape.m * shape.n * shape.k > 1000 ? "too large" : nullptr;

@@ -87,7 +87,11 @@ auto f32_peer() {
 
 template <class OpType>
 auto int8_peer(const char* name = "int8_onednn", Pick pick = Pick::fastest) {
-  return peer<OpType, std::uint8_t, std::int8_t>(name, {.weight_bits = safe_weight_bits()}, pick);
+  auto variant =
+      peer<OpType, std::uint8_t, std::int8_t>(name, {.weight_bits = safe_weight_bits()}, pick);
+  // With 2^16 groups it runs out of memory.
+  if (std::is_same_v<OpType, Deconv>) variant.takes = {at_most("g", 4096)};
+  return variant;
 }
 
 template <class OpType>

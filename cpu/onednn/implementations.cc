@@ -76,6 +76,9 @@ const char* int8_fault(const ConvShape& shape) {
   const auto has_gap = [&](const Axis& axis) {
     return axis.extent() < axis.stride || shape.trailing_pad(axis) < 0;
   };
+  if (!shape.transposed && shape.taps() == 1 && shape.w.stride > 1 && shape.w.in > 1 &&
+      shape.w.out == 1)
+    return "oneDNN's strided 1x1 int8 conv reads past an input that gives one column";
   return shape.transposed && std::ranges::any_of(shape.axes(), has_gap)
              ? "oneDNN's int8 deconv is wrong or crashes where an output gets no tap"
              : nullptr;

@@ -133,6 +133,7 @@ auto pool() {
                from, to);
       },
       kInputAndOutput);
+  variant.supports = variant.supports | uneven_padding;
   variant.rejects = [](const PoolShape& s) -> const char* {
     if (std::is_integral_v<T> && s.kind == PoolKind::avg_pad)
       return "oneDNN pads with 0, not with the zero point";

@@ -40,7 +40,7 @@ struct Maximum {
   static constexpr Index kWidth = hn::MaxLanes(Tag());
 
   HWY_INLINE Maximum(const PoolShape&, const Quantization&) {}
-  HWY_INLINE void set_inputs(Index) {}
+  HWY_INLINE void set_window(Index, Index) {}
   HWY_INLINE Vector start() const {
     return {hn::Set(Tag(), std::is_integral_v<T> ? 0 : -std::numeric_limits<T>::infinity()),
             hn::Zero(Tag())};
@@ -64,12 +64,12 @@ class Mean {
   static constexpr Index kWidth = kLanes;
 
   HWY_INLINE Mean(const PoolShape& shape, const Quantization& q)
-      : taps_(shape.kind == PoolKind::avg_pad ? shape.taps() : 0),
+      : counts_padding_(shape.kind == PoolKind::avg_pad),
         zero_(q.input_zero),
         requantizer_(static_cast<float>(q.lowest - zero_), static_cast<float>(q.highest - zero_),
                      zero_) {}
-  HWY_INLINE void set_inputs(Index inputs) {
-    share_ = 1 / static_cast<float>(std::max<Index>({taps_, inputs, 1}));
+  HWY_INLINE void set_window(Index inputs, Index padded_taps) {
+    share_ = 1 / static_cast<float>(std::max<Index>(counts_padding_ ? padded_taps : inputs, 1));
     start_ = static_cast<float>(-inputs * zero_);
   }
   HWY_INLINE V start() const { return splat(start_); }
@@ -85,7 +85,7 @@ class Mean {
   }
 
  private:
-  Index taps_;
+  bool counts_padding_;
   int zero_;
   float share_ = 1, start_ = 0;
   Requantizer requantizer_;
@@ -118,13 +118,17 @@ void pool_lines(const PoolShape& s, const T* x, T* y, const Quantization& q, Ind
   Reducer reducer(s, q);
   const Index channels = s.in_channels;
   const Axis across = s.w;
+  const Index taps = s.taps();
+  const bool overhangs = s.overhangs();
   for (Index line = first; line < end; ++line) {
     const T* image = x + line / s.h.out / s.d.out * s.d.in * s.h.in * s.w.in * channels;
     std::array<Span, 3> window{span_of(s.d, line / s.h.out % s.d.out, s.h.in * s.w.in * channels),
                                span_of(s.h, line % s.h.out, s.w.in * channels)};
     for (Index pixel = 0; pixel < across.out; ++pixel) {
       window[2] = span_of(across, pixel, channels);
-      reducer.set_inputs(window[0].count * window[1].count * window[2].count);
+      reducer.set_window(
+          window[0].count * window[1].count * window[2].count,
+          overhangs ? s.padded_taps({line / s.h.out % s.d.out, line % s.h.out, pixel}) : taps);
       T* out = y + (line * across.out + pixel) * channels;
       Index c = 0;
       for (; c + 8 * kWidth <= channels; c += 8 * kWidth)
@@ -156,7 +160,7 @@ bool add(const Target& target) {
   return register_variant(Variant<Pool, T>{
       .name = precision_of<T>() + "_" + target.name,
       .target = target,
-      .supports = volumes | averages,
+      .supports = volumes | averages | uneven_padding | ceil_mode,
       .rejects =
           [](auto& s) {
             return std::is_integral_v<T> && s.kind != PoolKind::max && s.taps() > 65536

@@ -44,7 +44,7 @@ constexpr auto kDot = []<class T>(T) {
 const InBothFormats kMatMul(kDot<MatMul>), kConv(kDot<Conv>), kDeconv(kDot<Deconv>);
 
 const InBothFormats kPool([]<class T>(T) {
-  return Variant<Pool, T>{.supports = volumes | averages,
+  return Variant<Pool, T>{.supports = volumes | averages | uneven_padding,
                           .rejects = [](auto& shape) { return beyond_tables(shape); },
                           .prepare =
                               [](auto& constants, Context& context) {

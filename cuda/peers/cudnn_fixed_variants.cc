@@ -150,7 +150,7 @@ template <class T>
 void add_all() {
   add_softmax<T>();
   add_peer<Pool, T>({.arithmetic = peers::kCudnnPool,
-                     .supports = averages,
+                     .supports = averages | uneven_padding,
                      .rejects = pool_refusal,
                      .prepare = [](auto& x, Context&) { return prepare_pool<T>(x.shape); }});
   add_activation<Relu, T>(CUDNN_ACTIVATION_RELU);

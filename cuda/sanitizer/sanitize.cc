@@ -132,11 +132,14 @@ class Sanitizer {
 // Returns why the case was not sanitized, if it was not.
 std::string sanitize_case(const Plan& plan, const Case& test_case, double start_seconds,
                           Record& record) {
+  // The tools slow a kernel a hundred times.
+  std::vector<Member> members = test_case.members;
+  std::erase_if(members, [](const Member& member) { return member.role == SweepRole::brief; });
   std::string gap;
   for (const char* tool : kTools) {
     try {
       const Sanitizer sanitizer(plan, test_case, record.timing.choice, tool);
-      if (const auto failure = sanitizer.first_failure(test_case.members, start_seconds)) {
+      if (const auto failure = sanitizer.first_failure(members, start_seconds)) {
         add_failures(plan, test_case, {*failure}, record);
         break;
       }

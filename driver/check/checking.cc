@@ -13,8 +13,9 @@
 namespace kg {
 namespace {
 
-// A sweep on a device ends after this many lost workers, since each takes a second to replace.
-constexpr int kMostDeviceRestarts = 4;
+// A sweep ends after this many lost workers. On a device each takes a second to replace, and on the
+// host a tenth of one to give its stack.
+constexpr int kMostDeviceRestarts = 4, kMostHostCrashes = 24;
 
 class Checking {
  public:
@@ -114,8 +115,11 @@ class Checking {
     const std::scoped_lock lock(mutex_);
     for (const Failure& failure : failures) {
       if (excuse_for(plan_.config, test_case.record, failure) != nullptr) continue;
-      if (!test_case.variant.on_host && ends_worker(failure.kind)) ++restarts_[case_index];
-      if (is_costly(failure.kind) || restarts_[case_index] >= kMostDeviceRestarts)
+      const bool on_host = test_case.variant.on_host;
+      if (on_host ? failure.kind == FailureKind::crash : ends_worker(failure.kind))
+        ++restarts_[case_index];
+      if (is_costly(failure.kind) ||
+          restarts_[case_index] >= (on_host ? kMostHostCrashes : kMostDeviceRestarts))
         abandoned_[case_index] = true;
     }
   }

@@ -28,6 +28,7 @@ Record pooled_record(const Plan& plan, const Case& test_case, const MemberResult
     add_failures(plan, test_case, result->failures, record);
     if (!result->failures.empty()) continue;
     ++record.accuracy.cases;
+    if (test_case.members[i].role != SweepRole::drift) continue;
     inputs = hash(test_case.members[i].text, inputs);
     outputs = hash(result->outputs, outputs);
     for (const ErrorStats& figures : result->figures)
@@ -60,13 +61,14 @@ std::vector<Record> check_into_records(const Plan& plan, std::span<const Case> c
   const std::vector<MemberResults> results = check_in_workers(plan, cases, show_progress, workers);
   std::vector<Record> records;
   std::set<std::string> hinted;
+  HintFinder hints(plan, workers, show_progress);
   for (std::size_t i = 0; i < cases.size(); ++i) {
     Record& record = records.emplace_back(pooled_record(plan, cases[i], results[i]));
     // Once for each variant: its other cases would say the same, and each try costs a check.
     const bool may_have_hint =
         cases[i].variant.on_host ? record.status == Status::failed : record.is_failure();
     if (may_have_hint && hinted.insert(record.variant_id()).second) {
-      record.accuracy.hint = declaration_hint(workers, cases[i], record);
+      record.accuracy.hint = hints.hint_for(cases[i], record);
     }
   }
   return records;

@@ -14,7 +14,7 @@ double memory_claim(const Case& test_case, const Member& member, double all_memo
 }
 
 std::vector<Job> jobs_of(std::span<const Case> cases, double all_memory) {
-  std::map<std::tuple<std::size_t, std::string_view, std::string_view, std::string, bool>,
+  std::map<std::tuple<std::size_t, std::string_view, std::string_view, std::string, bool, bool>,
            std::size_t>
       index;
   std::vector<Job> jobs;
@@ -22,10 +22,10 @@ std::vector<Job> jobs_of(std::span<const Case> cases, double all_memory) {
     const Case& test_case = cases[c];
     for (std::size_t m = 0; m < test_case.members.size(); ++m) {
       const Member& member = test_case.members[m];
-      const auto [entry, added] =
-          index.try_emplace({test_case.suite, test_case.record.op, member.text,
-                             test_case.variant.numerics.types(), test_case.is_pooled()},
-                            jobs.size());
+      const auto [entry, added] = index.try_emplace(
+          {test_case.suite, test_case.record.op, member.text, test_case.variant.numerics.types(),
+           test_case.is_pooled(), member.role == SweepRole::brief},
+          jobs.size());
       Job& job = added ? jobs.emplace_back() : jobs[entry->second];
       job.slots.push_back({c, m});
       job.operations = test_case.is_pooled() ? 0 : member.operations;

@@ -45,7 +45,8 @@ Request request_for(const Plan& plan, Verb verb, const Case& test_case, const Me
           .stands_alone = !test_case.is_pooled() && !plan.selection.one_draw,
           .cold = plan.selection.cold,
           .choice = plan.selection.candidate.value_or(0),
-          .only_choice = plan.selection.candidate.has_value()};
+          .only_choice = plan.selection.candidate.has_value(),
+          .is_brief = member.role == SweepRole::brief};
 }
 
 std::variant<Reply, WorkerFailure> WorkerPool::ask(std::size_t suite, const Request& request,

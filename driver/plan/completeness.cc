@@ -52,11 +52,14 @@ std::string why_not_run(const Plan& plan, const std::string& target) {
 
 std::vector<std::string> gaps_in(const Plan& plan) {
   if (plan.shard) return plan.gaps_of_whole;
-  if (std::ranges::all_of(plan.cases,
-                          [](const Case& test_case) { return test_case.members.empty(); })) {
-    return {why_nothing_runs(plan)};
+  const bool nothing_runs = std::ranges::all_of(
+      plan.cases, [](const Case& test_case) { return test_case.members.empty(); });
+  std::vector<std::string> gaps =
+      nothing_runs ? std::vector{why_nothing_runs(plan)} : missing_targets(plan);
+  for (const Case& test_case : plan.cases) {
+    if (!test_case.gap.empty()) gaps.push_back(test_case.gap);
   }
-  return missing_targets(plan);
+  return gaps;
 }
 
 std::string why_target_is_missing(const Plan& plan, const std::string& target) {

@@ -18,6 +18,7 @@ static void fields(JsonWriter& writer, const Case& test_case) {
   writer.required("name", record.name);
   writer.required("uses", record.uses);
   writer.required("problems", std::ssize(test_case.members));
+  writer.optional("designed_problems", record.accuracy.designed_cases);
   writer.required("status", record.ran() ? std::string_view("ready") : name_of(record.status));
   writer.required("reason", record.reason);
 }
@@ -35,7 +36,8 @@ std::string listing_text(const Plan& plan) {
       table.add({record.id(), std::string(name_of(record.status)), record.reason});
     } else {
       table.add({record.id(), "ready",
-                 test_case.is_pooled() ? fmt::format("{} problems", test_case.members.size())
+                 test_case.is_pooled() ? sweep_size_text(std::ssize(test_case.members),
+                                                         record.accuracy.designed_cases)
                                        : record.name});
     }
   }

@@ -45,7 +45,7 @@ class Planner {
     require_known_ops(sources);
     const bool has_edges =
         !selection.timed_only && std::ranges::count(sources, kEdges, &Source::workload) > 0;
-    const auto edges = has_edges ? edges_of(groups) : std::vector<std::vector<ProblemInfo>>();
+    const auto edges = has_edges ? edges_of(groups) : std::vector<Reply>();
     for (const Source& source : sources) {
       for (const Group& group : groups) {
         if (source.workload == kEdges && has_edges) add_edges(group, edges[&group - groups.data()]);
@@ -128,13 +128,13 @@ class Planner {
     }
   }
 
-  std::vector<ProblemInfo> resolve(const Group& group, Verb verb,
-                                   const std::vector<ShapeLine>& shapes,
-                                   const std::vector<std::string>& tensors = {}) {
+  Reply resolve(const Group& group, Verb verb, const std::vector<ShapeLine>& shapes,
+                const std::vector<std::string>& tensors = {}) {
     Request request{.verb = verb, .op = group.op, .tensors = tensors, .seed = plan_.selection.seed};
     for (const VariantInfo& variant : group.variants) request.variants.push_back(variant.name);
     for (const ShapeLine& shape : shapes) request.shapes.push_back({shape.text, shape.batch});
-    std::vector<ProblemInfo> problems = workers_[group.suite]->ask(request).problems;
+    Reply reply = workers_[group.suite]->ask(request);
+    const std::vector<ProblemInfo>& problems = reply.problems;
     for (std::size_t i = 0; i < problems.size(); ++i) {
       if (problems[i].error.empty() || (plan_.selection.is_base && verb == Verb::resolve)) continue;
       if (shapes.empty())
@@ -143,7 +143,7 @@ class Planner {
                                    shapes[i].text, tensors.empty() ? "" : " or --tensor",
                                    problems[i].error));
     }
-    return problems;
+    return reply;
   }
 
   // Null if an earlier source already gave this case, which then counts the extra uses.
@@ -193,8 +193,8 @@ class Planner {
   }
 
   // All suites work on theirs at once.
-  std::vector<std::vector<ProblemInfo>> edges_of(const std::vector<Group>& groups) {
-    std::vector<std::vector<ProblemInfo>> edges(groups.size());
+  std::vector<Reply> edges_of(const std::vector<Group>& groups) {
+    std::vector<Reply> edges(groups.size());
     const auto fetch = [&](std::size_t suite) {
       for (std::size_t i = 0; i < groups.size(); ++i) {
         const bool any_runs = std::ranges::any_of(
@@ -210,26 +210,24 @@ class Planner {
     return edges;
   }
 
-  void add_edges(const Group& group, const std::vector<ProblemInfo>& problems) {
+  void add_edges(const Group& group, const Reply& edges) {
     for (std::size_t v = 0; v < group.variants.size(); ++v) {
       Case* test_case = add_case(group, group.variants[v], kEdges, {.text = kEdges});
       if (test_case == nullptr) continue;
-      for (const ProblemInfo& problem : problems) test_case->cost += cost_of(problem, v);
+      for (const ProblemInfo& problem : edges.problems) test_case->cost += cost_of(problem, v);
       if (!test_case->record.ran()) continue;
-      std::set<std::string_view> seen;
-      for (const ProblemInfo& problem : problems) {
-        if (problem.declined[v].empty() && seen.insert(problem.text).second) {
-          test_case->members.push_back(
-              {problem.text, problem.operations, problem.memory[v], {}, problem.bytes[v]});
-        }
-      }
+      test_case->members = sweep_members(edges.problems, v);
+      Record& record = test_case->record;
+      record.accuracy.designed_cases = edges.designed_shapes;
+      if (v < edges.sweep_gaps.size() && !edges.sweep_gaps[v].empty())
+        test_case->gap = record.variant_id() + " " + edges.sweep_gaps[v];
       if (test_case->members.empty()) decline(test_case->record, "declines every edge shape");
     }
   }
 
   void add_shapes(const Source& source, const Group& group) {
     const std::vector<ProblemInfo> problems =
-        resolve(group, Verb::resolve, source.shapes, plan_.selection.tensors);
+        resolve(group, Verb::resolve, source.shapes, plan_.selection.tensors).problems;
     for (std::size_t i = 0; i < problems.size(); ++i) {
       const ProblemInfo& problem = problems[i];
       if (!problem.error.empty()) continue;
@@ -265,7 +263,7 @@ class Planner {
       std::vector<ShapeLine> shapes;
       shapes.reserve(known.problems.size());
       for (const std::string& text : known.problems) shapes.push_back({text, 0, known.origin});
-      std::ranges::transform(resolve(group, Verb::resolve, shapes), known.problems.begin(),
+      std::ranges::transform(resolve(group, Verb::resolve, shapes).problems, known.problems.begin(),
                              &ProblemInfo::text);
     }
   }
@@ -326,6 +324,21 @@ class Planner {
 };
 
 }  // namespace
+
+std::vector<Member> sweep_members(const std::vector<ProblemInfo>& problems, std::size_t variant) {
+  std::vector<Member> members;
+  std::set<std::string_view> seen;
+  for (const ProblemInfo& problem : problems) {
+    if (!problem.declined[variant].empty() || !seen.insert(problem.text).second) continue;
+    members.push_back({problem.text,
+                       problem.operations,
+                       problem.memory[variant],
+                       {},
+                       problem.bytes[variant],
+                       problem.roles.empty() ? SweepRole::drift : problem.roles[variant]});
+  }
+  return members;
+}
 
 std::vector<std::filesystem::path> chosen_suites(
     const Selection& selection, const Config& config,

@@ -25,7 +25,11 @@ struct Member {
   double operations = 0, memory = 0;
   Work least = {};
   double bytes = 0;  // Of its operands.
+  SweepRole role = SweepRole::drift;
 };
+
+// Those in the sweep of the variant at that position, from a reply to Verb::edges.
+std::vector<Member> sweep_members(const std::vector<ProblemInfo>& problems, std::size_t variant);
 
 struct Case {
   std::size_t suite = 0;
@@ -34,6 +38,7 @@ struct Case {
   std::vector<Member> members;
   double cost = 1e-6;               // For sharding: as if its hardware were here.
   bool is_paired_on_edges = false;  // A sweep whose variant runs no other problem to be timed on.
+  std::string gap = {};             // Why its sweep is too thin to count; empty if it is not.
 
   bool is_pooled() const { return record.problem == kEdges; }
   // Whether it was planned to run, and then its worker could not use the device.

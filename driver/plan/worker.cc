@@ -148,16 +148,20 @@ std::variant<Reply, WorkerFailure> Worker::ask(const Request& request, const Wor
   hello();
   channel_->send(to_json(request));
   Reply reply;
+  std::string remark;
   WorkerLimits current{limits.seconds + limits.start_seconds, limits.bytes};
   while (!reply.done) {
     auto line = next_line(current);
     current = limits;
     if (auto* failure = std::get_if<Failure>(&line)) {
+      if (!remark.empty()) failure->message += "; " + remark;
       failure->probe = reply.probe;
       failure->candidate = reply.choice;
       return WorkerFailure{*failure, reply.variant};
     }
     auto next = from_json<Reply>(std::move(std::get<std::string>(line)), suite_.string());
+    remark = next.remark.value_or("");
+    if (next.remark) continue;
     if (!next.device_lost.empty())
       return WorkerFailure{{.kind = FailureKind::crash,
                             .probe = reply.probe,

@@ -40,7 +40,7 @@ const kg::Registration kGemv = Variant{
     .name = "f32_openblas_gemv",
     .peer = true,
     .supports = kg::transposes | kg::strides,
-    .rejects = [](auto& shape) { return shape.m == 1 ? nullptr : "m must be 1"; },
+    .takes = {kg::one_of("m", {1})},
     .run = sgemv,
 };
 

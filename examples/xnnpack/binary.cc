@@ -48,9 +48,11 @@ const kg::Registration kMultiply = binary<kg::Multiply, float>(
     "f32_xnnpack", xnn_create_multiply_nd_f32, xnn_setup_multiply_nd_f32, kClampedFloat);
 
 const kg::Registration kAddInt8 =
-    binary<kg::Add, std::int8_t>("int8_xnnpack", xnn_create_add_nd_qs8, xnn_setup_add_nd_qs8);
+    binary<kg::Add, std::int8_t>("int8_xnnpack", xnn_create_add_nd_qs8, xnn_setup_add_nd_qs8,
+                                 {.smallest_multiplier = 0x1p-10, .largest_multiplier = 256});
 
 const kg::Registration kMultiplyInt8 = binary<kg::Multiply, std::int8_t>(
-    "int8_xnnpack", xnn_create_multiply_nd_qs8, xnn_setup_multiply_nd_qs8);
+    "int8_xnnpack", xnn_create_multiply_nd_qs8, xnn_setup_multiply_nd_qs8,
+    {.smallest_multiplier = 0x1p-16, .largest_multiplier = 256});
 
 }  // namespace

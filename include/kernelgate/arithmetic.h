@@ -3,6 +3,7 @@
 #pragma once
 #include <array>
 #include <cmath>
+#include <limits>
 #include <string>
 #include <vector>
 
@@ -20,13 +21,26 @@ constexpr auto names_of(Rounding) {
 // `nearest` takes ties to even here.
 double round_by(Rounding rule, double value);
 
+// Symmetric integers that a kernel makes of its floating-point input as it runs, each block with a
+// scale that its largest magnitude sets. In lower case, as the formats are.
+struct quantized {
+  int bits = 0;        // 0 if it makes none.
+  Index block = 0;     // Neighbouring terms of one sum that share a scale; 0 for all of them.
+  Format scale = f32;  // The format in which that is kept.
+
+  bool operator==(const quantized&) const = default;
+};
+
+inline constexpr double kNoBound = std::numeric_limits<double>::infinity();
+inline constexpr int kLargestWinogradTile = 8;
+
 // Each looser value widens the limit or leaves out a probe, and must be accepted into the baseline.
 struct Arithmetic {
   Format accumulator = f32;               // Integer kernels always accumulate exactly.
   bool truncating = false;                // Sums round toward zero, as on tensor cores.
   Format operands = f64;                  // Inputs are narrowed to this before they are multiplied.
   Format intermediates = f64;             // Partial results pass through this format.
-  int winograd = 0;                       // The output tile of a Winograd convolution: 2 or 4.
+  int winograd = 0;                       // The output tile of a Winograd convolution: 2 to 8.
   double function_error = 0;              // Relative error of exp or rsqrt, beyond rounding.
   bool flush_to_zero = false;             // Subnormal inputs and results may become zero.
   bool non_finite_unspecified = false;    // Outputs that depend on NaN or Inf may be anything.
@@ -37,6 +51,16 @@ struct Arithmetic {
   bool f32_epilogue = false;              // int32 results pass through fp32.
   bool deterministic = true;              // The same call gives the same bits.
   bool non_finite_spreads = false;        // In a dot product, NaN or Inf may reach any output.
+  double largest_input = kNoBound;        // The range that it takes: no finite input is larger.
+  int strassen = 0;                       // Levels of Strassen's recursion.
+  quantized activations = {};             // Of a dot product.
+  bool base_2_softmax = false;            // Logits are scaled before their maximum is taken out.
+  bool zeros_for_masked_rows = false;     // Softmax of a row of -Inf is zeros, and not NaN.
+  // The ratios of an input's scale, or a product's, to the output's scale that it takes.
+  double smallest_multiplier = 0, largest_multiplier = kNoBound;
+  // The one output quantization that an activation takes, if the scale is not 0.
+  double fixed_output_scale = 0;
+  int fixed_output_zero = 0;
 
   bool operator==(const Arithmetic&) const = default;
 };
@@ -59,6 +83,15 @@ void each_declaration(Visit visit) {
   visit("f32_epilogue", &Arithmetic::f32_epilogue);
   visit("deterministic", &Arithmetic::deterministic);
   visit("non_finite_spreads", &Arithmetic::non_finite_spreads);
+  visit("largest_input", &Arithmetic::largest_input);
+  visit("strassen", &Arithmetic::strassen);
+  visit("activations", &Arithmetic::activations);
+  visit("base_2_softmax", &Arithmetic::base_2_softmax);
+  visit("zeros_for_masked_rows", &Arithmetic::zeros_for_masked_rows);
+  visit("smallest_multiplier", &Arithmetic::smallest_multiplier);
+  visit("largest_multiplier", &Arithmetic::largest_multiplier);
+  visit("fixed_output_scale", &Arithmetic::fixed_output_scale);
+  visit("fixed_output_zero", &Arithmetic::fixed_output_zero);
 }
 
 // The names of the declarations in which `head` promises less than `base`.
@@ -68,6 +101,21 @@ std::vector<std::string> loosened(const Arithmetic& base, const Arithmetic& head
 // of rounding to nearest cancel like a random walk; those of truncation add up.
 inline double error_growth(double terms, const Arithmetic& arithmetic) {
   return 1 + std::sqrt(terms) + (arithmetic.truncating ? terms : 0);
+}
+
+// However long a sum is, and however narrow its accumulator, it may be off by a sixteenth at most.
+// Past that it has stalled, and is no longer the right result with less precision.
+inline constexpr double kWidestSumSigma = 1.0 / 16 / 5;
+
+// The relative sigma of a sum of `terms` non-zero terms.
+inline double sum_sigma(double terms, const Arithmetic& arithmetic) {
+  return std::min(unit_roundoff(arithmetic.accumulator) * error_growth(terms, arithmetic),
+                  kWidestSumSigma);
+}
+
+// The most that one rounding to a declared operand or intermediate format loses to underflow.
+inline double narrowing_underflow(const Arithmetic& arithmetic) {
+  return std::max(ulp(arithmetic.operands, 0), ulp(arithmetic.intermediates, 0)) / 2;
 }
 
 // The relative error that declared operand and intermediate formats add.

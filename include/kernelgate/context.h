@@ -27,7 +27,8 @@ class Context {
   virtual int threads() = 0;
   // Calls work(task, thread) for every task below `tasks`, with thread < threads(), and waits.
   // Tasks start with the caller's floating-point settings. A call from inside a task runs its own
-  // tasks in turn, with that task's `thread`.
+  // tasks in turn, with that task's `thread`. Tasks must not write the same memory or wait for each
+  // other, unless the variant needs `concurrent_tasks`.
   virtual void parallel_for(Index tasks, const std::function<void(Index, int)>& work) = 0;
 
   // Autotuning: which of `candidates` ways to use. Each is checked on every problem, and the

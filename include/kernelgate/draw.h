@@ -19,6 +19,18 @@ struct Draw {
   int round;
   Random random;
 
+  // The largest finite magnitude that this input can hold and the kernel takes.
+  double largest(std::size_t which) const {
+    const Format format = signature.inputs[which].format;
+    const double bound = std::min(traits(format).highest, numerics.arithmetic.largest_input);
+    return std::floor(bound / ulp(format, bound)) * ulp(format, bound);
+  }
+
+  // For the `magnitudes` probe: a power of two by which to scale that input's values of up to 4. In
+  // round 0 it is as large as the input and the output hold, up to 2^farthest, and later any from
+  // there down.
+  double magnitude(std::size_t which, int farthest = 40) const;
+
   // Element i of the operand is value_at(its own random stream, i).
   template <class ValueAt>
   Tensor tensor(std::size_t which, ValueAt value_at) const {
@@ -28,7 +40,8 @@ struct Draw {
                             [&](Index i) { return static_cast<double>(value_at(stream, i)); });
   }
 
-  // The same, but only zeros are stored as zero, and nothing is subnormal if the kernel may flush.
+  // The same, but only zeros are stored as zero, nothing is subnormal if the kernel may flush, and
+  // nothing finite is past the range that it declares.
   template <class ValueAt>
   Tensor reals(std::size_t which, ValueAt value_at) const {
     const Arithmetic& arithmetic = numerics.arithmetic;
@@ -36,9 +49,12 @@ struct Draw {
     const double floor =
         std::max(arithmetic.flush_to_zero ? traits(format).smallest_normal : ulp(format, 0),
                  ulp(arithmetic.operands, 0));
+    const double ceiling = largest(which);
     return tensor(which, [&](const Random& stream, Index i) {
       const double value = value_at(stream, i);
-      return value == 0 ? 0 : std::copysign(std::max(std::abs(value), floor), value);
+      if (value == 0) return 0.0;
+      if (std::isinf(value)) return value;
+      return std::copysign(std::clamp(std::abs(value), floor, ceiling), value);
     });
   }
 
@@ -59,17 +75,21 @@ inline constexpr std::array kNonFinite{std::numeric_limits<double>::quiet_NaN(),
                                        std::numeric_limits<double>::infinity(),
                                        -std::numeric_limits<double>::infinity()};
 
-// Whether any tensor or step of the kernel is in fp16, the one float format whose range is narrower
-// than fp32's.
+// Whether a step of the kernel is in fp16, the one float format whose range is narrower than
+// fp32's.
+inline bool computes_in_f16(const Arithmetic& arithmetic) {
+  return std::ranges::count(std::array{arithmetic.operands, arithmetic.intermediates,
+                                       arithmetic.accumulator, arithmetic.activations.scale},
+                            f16) != 0;
+}
+
+// Whether a step or a tensor is.
 inline bool uses_f16(const Numerics& numerics) {
-  const Arithmetic& arithmetic = numerics.arithmetic;
   // Most blocks keep their scales in it.
-  if (numerics.weight_blocks != nullptr) return true;
+  if (numerics.weight_blocks != nullptr || computes_in_f16(numerics.arithmetic)) return true;
   if (std::ranges::count(numerics.operand_types, f16, &OperandType::format) != 0) return true;
-  return std::ranges::count(
-             std::array{numerics.input, numerics.weights, numerics.output, arithmetic.operands,
-                        arithmetic.intermediates, arithmetic.accumulator},
-             f16) != 0;
+  return std::ranges::count(std::array{numerics.input, numerics.weights, numerics.output}, f16) !=
+         0;
 }
 
 // Factors on the values that a probe draws.
@@ -89,7 +109,7 @@ inline bool keeps_subnormals(const Numerics& numerics) {
     return format == f64 || format == f32 || format == numerics.input;
   };
   return !arithmetic.flush_to_zero && holds(arithmetic.operands) && holds(arithmetic.accumulator) &&
-         holds(arithmetic.intermediates);
+         holds(arithmetic.intermediates) && arithmetic.activations.bits == 0;
 }
 
 // The arithmetic that a limit should assume. Errors that add up grow as truncation's do.
@@ -97,12 +117,6 @@ inline Arithmetic arithmetic_for(const Probe& probe, const Numerics& numerics) {
   Arithmetic arithmetic = numerics.arithmetic;
   arithmetic.truncating |= probe.worst_case;
   return arithmetic;
-}
-
-// Past this length a dense sum can stall, and no limit that would catch anything holds.
-inline bool can_bound_sum(Index terms, const Arithmetic& arithmetic) {
-  constexpr double kMostWorstCaseError = 0.125;  // Relative to the sum.
-  return static_cast<double>(terms) * unit_roundoff(arithmetic.accumulator) <= kMostWorstCaseError;
 }
 
 }  // namespace kg

@@ -22,9 +22,9 @@ struct Features {
 
 // The names of the features below, by their bits.
 inline constexpr std::array kFeatureNames{
-    "batches",   "transposes", "strides",           "volumes",     "bias",
-    "relu",      "clamp",      "weight_zero_point", "averages",    "broadcasts",
-    "causality", "masks",      "grouped_heads",     "padded_rows", "in_place"};
+    "batches",       "transposes",        "strides",  "volumes",    "bias",      "relu",
+    "clamp",         "weight_zero_point", "averages", "broadcasts", "causality", "masks",
+    "grouped_heads", "padded_rows",       "in_place", "fused_add"};
 
 inline constexpr unsigned kFirstOwnFeatureBit = 16;
 // A feature that one op defines for itself. `number` is below 16, and is the place of its name in
@@ -51,8 +51,10 @@ inline constexpr Features causality{1U << 10U}, masks{1U << 11U}, grouped_heads{
 inline constexpr Features padded_rows{1U << 13U};
 // Outputs that take the memory of inputs.
 inline constexpr Features in_place{1U << 14U};
+// matmul, conv and deconv: a tensor of the output's shape is added before the activation.
+inline constexpr Features fused_add{1U << 15U};
 
-// Of the dot products.
+// Of the dot products, apart from `fused_add` and `in_place`.
 inline constexpr Features every_shape =
     batches | transposes | strides | volumes | bias | relu | clamp;
 

@@ -6,6 +6,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <stdexcept>
 #include <type_traits>
 
 #include <kernelgate/names.h>
@@ -28,14 +29,28 @@ using Index = std::int64_t;
 constexpr Index divide_up(Index value, Index step) { return (value + step - 1) / step; }
 constexpr Index round_up(Index value, Index step) { return divide_up(value, step) * step; }
 
-// No tensor is stored in tf32, and only those of references in f64.
+// No tensor is stored in tf32, and only those of references in f64. The values after these are
+// those of `significand_bits`.
 enum class Format : std::uint8_t { f64, f32, tf32, f16, bf16, s32, s8, u8 };
 constexpr auto names_of(Format) {
-  return std::array{"f64", "f32", "tf32", "f16", "bf16", "s32", "s8", "u8"};
+  return std::array{"f64",    "f32",    "tf32",   "f16",    "bf16",   "s32",    "s8",     "u8",
+                    "bits3",  "bits4",  "bits5",  "bits6",  "bits7",  "bits8",  "bits9",  "bits10",
+                    "bits11", "bits12", "bits13", "bits14", "bits15", "bits16", "bits17", "bits18",
+                    "bits19", "bits20", "bits21", "bits22", "bits23"};
 }
 inline constexpr Format f64 = Format::f64, f32 = Format::f32, tf32 = Format::tf32,
                         f16 = Format::f16, bf16 = Format::bf16, s32 = Format::s32, s8 = Format::s8,
                         u8 = Format::u8;
+
+inline constexpr int kFewestSignificandBits = 3, kMostSignificandBits = 23;
+
+// A format for declarations: fp32's range, and that many bits with the hidden one, from 3 to 23.
+// For example, a number that is split into two bf16 parts keeps 16.
+constexpr Format significand_bits(int bits) {
+  if (bits < kFewestSignificandBits || bits > kMostSignificandBits)
+    throw std::invalid_argument("significand_bits takes 3 to 23");
+  return static_cast<Format>(static_cast<int>(u8) + 1 + bits - kFewestSignificandBits);
+}
 
 // Storage for 16-bit floats, laid out like CUDA's __half and __nv_bfloat16.
 struct Half {
@@ -90,7 +105,12 @@ inline constexpr std::array<FormatTraits, 8> kFormatTraits{{
     {1, 0, 0, 0, 255},
 }};
 constexpr FormatTraits traits(Format format) {
-  return kFormatTraits[static_cast<std::size_t>(format)];
+  const auto position = static_cast<std::size_t>(format);
+  if (position < kFormatTraits.size()) return kFormatTraits[position];
+  FormatTraits by_bits = kFormatTraits[static_cast<std::size_t>(f32)];
+  by_bits.significand_bits =
+      kFewestSignificandBits + static_cast<int>(position - kFormatTraits.size());
+  return by_bits;
 }
 
 // Whether it holds whole numbers only.

@@ -13,15 +13,19 @@ struct Needs {
   // A device kernel that uses other streams than its context's, waits or allocates. No graph can
   // hold it, so each call is timed up to a device-wide wait, with its launch.
   bool synchronous = false;
+  // The tasks of a `parallel_for` wait for each other, or write the same memory under locks or
+  // atomics. They are then never run one at a time.
+  bool concurrent_tasks = false;
 
   // Whether it asks for anything that `other` does not.
   bool exceeds(const Needs& other) const {
     return alignment > other.alignment || over_read > other.over_read ||
-           (synchronous && !other.synchronous);
+           (synchronous && !other.synchronous) || (concurrent_tasks && !other.concurrent_tasks);
   }
   // Such as "alignment 16 and over_read 0".
   std::string text() const {
-    return (synchronous ? "synchronous calls, alignment " : "alignment ") +
+    return std::string(concurrent_tasks ? "concurrent tasks, " : "") +
+           (synchronous ? "synchronous calls, alignment " : "alignment ") +
            std::to_string(alignment) + " and over_read " + std::to_string(over_read);
   }
   bool operator==(const Needs&) const = default;

@@ -91,6 +91,27 @@ struct Probe {
   int rounds = 1;      // How many different draws it needs.
   // The data are not random, so rounding errors may add up, and the limit must allow for that.
   bool worst_case = false;
+  bool brief = false;  // A brief check takes up to two draws of it, besides the first probe.
+  // Set in a brief check of a large output. The reference may then give only some of its elements.
+  bool sampled = false;
+};
+
+// One number that describes a problem: a length, a window's stride, or a flag.
+struct NamedSize {
+  std::string name;
+  Index value = 1;
+  // For a length, the power of two past which `long_axes` takes it. Otherwise 0.
+  Index reach = 0;
+};
+
+// Every length is taken past the first, and those that are cheap to check past the others.
+inline constexpr Index kLongAxis = Index{1} << 16, kLongerAxis = Index{1} << 20,
+                       kLongestAxis = Index{1} << 23;
+
+// A shape of a sweep.
+struct Edge {
+  std::string text;
+  bool is_brief = false;  // It is large, so it gets few probes and guards.
 };
 
 // One shape of an op. It never changes, and knows no variant.
@@ -140,6 +161,11 @@ class Problem {
 
   // Descriptors of similar but simpler problems, boldest first. They need not all be valid.
   virtual std::vector<std::string> simpler() const { return {}; }
+
+  // With the same names for every problem of the op. A sweep is fitted to a variant through these.
+  virtual std::vector<NamedSize> sizes() const { return {}; }
+  // The descriptor of this problem with other values for them. It need not be valid.
+  virtual std::string resized(std::span<const Index> /*values*/) const { return text(); }
 };
 
 // An operation. One object stands for it, and lives as long as the program.
@@ -154,11 +180,14 @@ struct Op {
   int probes_version = 1;
   // Of own_feature(0), own_feature(1) and so on.
   std::span<const char* const> feature_names = {};
+  // Optional. Shapes that are held to their limits, and stay out of the stored error figures. So
+  // they can grow without touching a baseline, and a huge one does not outweigh the rest.
+  std::vector<Edge> (*further_edges)(std::uint64_t seed) = nullptr;
 };
 
-// Also reads `row_pad=N`, which any op takes: each activation and output with two dimensions or
-// more then has N unused elements after each row. Throws InputError, also for attributes that the
-// op does not know.
+// Also reads `inplace`, and `row_pad=N`, which any op takes: each activation and output with two
+// dimensions or more then has N unused elements after each row. Throws InputError, also for
+// attributes that the op does not know.
 std::unique_ptr<Problem> parse_problem(const Op& op, std::string_view text, Index batch = 0);
 
 // The op's edges, and a few of them again with padded rows.

@@ -8,6 +8,7 @@
 #include <kernelgate/context.h>
 #include <kernelgate/needs.h>
 #include <kernelgate/op.h>
+#include <kernelgate/size_rule.h>
 #include <kernelgate/target.h>
 
 #pragma GCC visibility push(default)
@@ -55,6 +56,7 @@ struct AnyVariant {
   Features supports;
   Layout layout = Layout::nhwc;
   Needs needs;
+  std::vector<SizeRule> takes = {};
   bool prepares = false;  // It may keep what it derives from constants.
   bool checks_every_candidate = true;
   std::function<const char*(const Problem&)> rejects;

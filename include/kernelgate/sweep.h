@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include <kernelgate/format.h>
+#include <kernelgate/op.h>
 
 #pragma GCC visibility push(default)
 namespace kg {
@@ -20,6 +20,17 @@ Levels around_powers_of_two(Index first, Index last);
 
 // For seed 0, `levels`. Otherwise each level above 4 moves at random, up to twice its size.
 Levels varied(Levels levels, std::uint64_t seed);
+
+// Every combination of one level per factor.
+std::vector<Levels> crossed(const std::vector<Levels>& factors);
+
+// Brief edges: each of these small problems, with each length in turn just past its reach.
+std::vector<Edge> long_axes(const Op& op, const std::vector<std::string>& small,
+                            std::uint64_t seed);
+
+// Which of `count` elements or rows a sampled reference gives, in order: some from all over, and
+// all that are near the end or near a power of two.
+std::vector<Index> sampled_positions(Index count);
 
 }  // namespace kg
 #pragma GCC visibility pop

@@ -81,7 +81,8 @@ struct Variant {
   Features supports = {};  // Problems that need others are declined.
   Layout layout = Layout::nhwc;
   Needs needs = {};
-  // Why it cannot run a shape, or null.
+  std::vector<SizeRule> takes = {};
+  // Why it cannot run a shape, or null. The sweep then looks for one nearby that it can.
   Callback<const char*(const Shape&)> rejects = {};
   // Give one of these two. `prepare` is not timed, and its activation and output pointers are null.
   Callback<void(const Args&, Context&)> run = {};
@@ -106,6 +107,7 @@ AnyVariant erase_types(const Variant<OpType, Input, Weights, Output>& variant,
       .supports = variant.supports,
       .layout = variant.layout,
       .needs = variant.needs,
+      .takes = variant.takes,
       .prepares = static_cast<bool>(variant.prepare),
       .checks_every_candidate = variant.checks_every_candidate,
       .rejects = {},

@@ -2,6 +2,7 @@
 #pragma once
 #include <vector>
 
+#include <kernelgate/arithmetic.h>
 #include <kernelgate/encoding.h>
 
 namespace kg {
@@ -32,5 +33,12 @@ struct CalibrationRule {
 // The encoding with the finest scales that cover zero and every finite value. One for a
 // floating-point format changes nothing.
 Encoding calibrate(const std::vector<double>& values, const CalibrationRule& rule);
+
+// The nearest that the variant takes. It is just inside a bound, which a library may exclude.
+inline double allowed_multiplier(double multiplier, const Arithmetic& arithmetic) {
+  constexpr double kMargin = 1 + 0x1p-8;
+  return std::clamp(multiplier, arithmetic.smallest_multiplier * kMargin,
+                    arithmetic.largest_multiplier / kMargin);
+}
 
 }  // namespace kg

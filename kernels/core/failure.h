@@ -16,6 +16,8 @@ enum class FailureKind : std::uint8_t {
   input_modified,
   nondeterministic,
   stale_state,
+  cached_result,
+  race,
   fp_state,
   wrong_stream,
   sanitizer,
@@ -27,10 +29,11 @@ enum class FailureKind : std::uint8_t {
   unavailable,  // No fault of the kernel, so it becomes a record's status and is never stored.
 };
 constexpr auto names_of(FailureKind) {
-  return std::array{"wrong_value",    "non_finite",       "unwritten_output", "out_of_bounds",
-                    "input_modified", "nondeterministic", "stale_state",      "fp_state",
-                    "wrong_stream",   "sanitizer",        "unchecked",        "exception",
-                    "crash",          "timeout",          "out_of_memory",    "unavailable"};
+  return std::array{
+      "wrong_value",      "non_finite",    "unwritten_output", "out_of_bounds", "input_modified",
+      "nondeterministic", "stale_state",   "cached_result",    "race",          "fp_state",
+      "wrong_stream",     "sanitizer",     "unchecked",        "exception",     "crash",
+      "timeout",          "out_of_memory", "unavailable"};
 }
 
 // Each of these takes seconds to find.

@@ -19,7 +19,7 @@ void with_storage(Format format, Visit visit) {
   if (format == s32) return visit(std::int32_t{});
   if (format == s8) return visit(std::int8_t{});
   if (format == u8) return visit(std::uint8_t{});
-  throw std::logic_error("tf32 is not a storage format");
+  throw std::logic_error(std::string(name_of(format)) + " is not a storage format");
 }
 
 // For |value| < 2^51, and several times faster than nearbyint without SSE4.1.

@@ -45,6 +45,10 @@ class ForwardingProblem : public Problem {
     inner_->apply_scales(weight_scales, numerics, inputs);
   }
   std::vector<std::string> simpler() const override { return inner_->simpler(); }
+  std::vector<NamedSize> sizes() const override { return inner_->sizes(); }
+  std::string resized(std::span<const Index> values) const override {
+    return inner_->resized(values);
+  }
 
  private:
   std::unique_ptr<Problem> inner_;

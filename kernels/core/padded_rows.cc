@@ -5,6 +5,7 @@
 #include <kernelgate/error.h>
 
 #include "kernels/core/forwarding_problem.h"
+#include "kernels/core/in_place.h"
 
 namespace kg {
 namespace {
@@ -63,6 +64,9 @@ class PaddedProblem final : public ForwardingProblem {
       texts.push_back(text + pad_attribute(pad_));
     return texts;
   }
+  std::string resized(std::span<const Index> values) const override {
+    return ForwardingProblem::resized(values) + pad_attribute(pad_);
+  }
 
  private:
   Index pad_;
@@ -74,6 +78,8 @@ std::unique_ptr<Problem> parse_problem(const Op& op, std::string_view text, Inde
   Descriptor descriptor(text);
   const Index pad = parse_integer(descriptor.take_value("row_pad").value_or("0"), "row_pad", 0);
   auto problem = op.parse(descriptor, batch);
+  // An op with its own way of working in place has taken the attribute.
+  if (descriptor.take_flag("inplace")) problem = working_in_place(std::move(problem));
   descriptor.refuse_unused_attributes();
   if (pad == 0) return problem;
   if (pad > kLargestPad) throw InputError(fmt::format("row_pad is at most {}", kLargestPad));

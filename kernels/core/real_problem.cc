@@ -1,6 +1,7 @@
 #include "kernels/core/real_problem.h"
 
 #include <kernelgate/error.h>
+#include <kernelgate/sweep.h>
 
 #include "kernels/core/calibration.h"
 #include "kernels/core/stored_inputs.h"
@@ -74,7 +75,9 @@ double RealProblem::scratch_elements() const {
 std::vector<Probe> RealProblem::probes(const Numerics& numerics) const {
   if (!numerics.has_integers()) return float_probes();
   std::vector<Probe> probes{{kNormalProbe, true}, {kExtremeProbe}};
-  if (is_integer(numerics.output) && numerics.arithmetic.rounding != Rounding::nearest)
+  const Arithmetic& arithmetic = numerics.arithmetic;
+  if (is_integer(numerics.output) && arithmetic.rounding != Rounding::nearest &&
+      arithmetic.fixed_output_scale == 0)
     probes.push_back({kTiesProbe});
   return probes;
 }
@@ -91,16 +94,25 @@ double RealProblem::value(const Draw& draw, std::size_t input, const Random& ran
 Inputs RealProblem::draw(const Probe& probe, int round, const Numerics& numerics,
                          const Random& random) const {
   const Draw draw{signature(numerics), numerics, probe.name, round, random};
-  if (numerics.has_integers()) return draw_quantized(draw);
+  if (numerics.has_integers()) return draw_quantized(draw, positions_for(probe));
   Inputs inputs;
-  for (std::size_t which = 0; which < draw.signature.inputs.size(); ++which) {
-    inputs.tensors.push_back(draw.reals(
-        which, [&](const Random& stream, Index i) { return value(draw, which, stream, i); }));
-  }
+  for (std::size_t which = 0; which < draw.signature.inputs.size(); ++which)
+    inputs.tensors.push_back(draw_input(draw, which));
   return inputs;
 }
 
-Inputs RealProblem::draw_quantized(const Draw& draw) const {
+Tensor RealProblem::draw_input(const Draw& draw, std::size_t input) const {
+  return draw.reals(input,
+                    [&](const Random& stream, Index i) { return value(draw, input, stream, i); });
+}
+
+// Empty for all.
+std::vector<Index> RealProblem::positions_for(const Probe& probe) const {
+  if (!probe.sampled || !is_elementwise()) return {};
+  return sampled_positions(signature({}).output.size());
+}
+
+Inputs RealProblem::draw_quantized(const Draw& draw, const std::vector<Index>& positions) const {
   const bool ties = draw.probe == kTiesProbe;
   const bool extreme = draw.probe == kExtremeProbe;
   Inputs inputs;
@@ -115,7 +127,7 @@ Inputs RealProblem::draw_quantized(const Draw& draw) const {
       return stored_value(format, ties, extreme, stream, i);
     }));
   }
-  cover_output(draw.numerics, extreme ? 0.3 : 1, inputs);
+  cover_output(draw.numerics, extreme ? 0.3 : 1, positions, inputs);
   Quantization& q = inputs.quantization;
   if (ties && !keeps_quantization()) {
     q.output_scale = 2 * kTieScale;
@@ -132,35 +144,60 @@ Inputs RealProblem::draw_quantized(const Draw& draw) const {
   return inputs;
 }
 
-// Makes the output's range this share of what the results need.
-void RealProblem::cover_output(const Numerics& numerics, double share, Inputs& inputs) const {
+// The real sizes of the integer steps that a kernel multiplies into those of its output.
+std::vector<double> RealProblem::rescaled_steps(const Inputs& inputs) const {
+  const Quantization& q = inputs.quantization;
+  if (inputs.tensors.size() == 1) return {q.input_scale};
+  if (has_one_multiplier()) return {double{q.input_scale} * q.weight_scale};
+  return {q.input_scale, q.weight_scale};
+}
+
+// Makes the output's range this share of what the results need, as far as the variant allows.
+void RealProblem::cover_output(const Numerics& numerics, double share,
+                               const std::vector<Index>& positions, Inputs& inputs) const {
   if (!is_integer(numerics.output)) return;
   Quantization& q = inputs.quantization;
+  const Arithmetic& arithmetic = numerics.arithmetic;
   if (keeps_quantization()) {
     q.output_scale = q.input_scale;
     q.output_zero = q.input_zero;
+  } else if (arithmetic.fixed_output_scale != 0) {
+    q.output_scale = static_cast<float>(arithmetic.fixed_output_scale);
+    q.output_zero = arithmetic.fixed_output_zero;
   } else {
-    const Encoding output = calibrate(expect(reals_of(inputs, numerics), {}).values,
-                                      {numerics.output, numerics.arithmetic.symmetric});
-    q.output_scale = static_cast<float>(output.scale() * share);
+    const Encoding output = calibrate(expect(reals_of(inputs, numerics, positions), {}).values,
+                                      {numerics.output, arithmetic.symmetric});
+    double scale = output.scale() * share;
+    for (const double step : rescaled_steps(inputs)) {
+      const double multiplier = allowed_multiplier(step / scale, arithmetic);
+      if (numerics.quantized() && multiplier != step / scale) scale = step / multiplier;
+    }
+    q.output_scale = static_cast<float>(scale);
     q.output_zero = output.zero_point;
   }
   apply_scales({q.weight_scale}, numerics, inputs);
 }
 
-Reals RealProblem::reals_of(const Inputs& inputs, const Numerics& numerics) const {
+Reals RealProblem::reals_of(const Inputs& inputs, const Numerics& numerics,
+                            const std::vector<Index>& positions) const {
   const Encodings encodings = encodings_of(inputs.quantization, numerics);
   Reals reals;
   for (const Tensor& tensor : inputs.tensors) {
     const bool is_second = reals.size() == 1 && !keeps_quantization();
-    reals.push_back((is_second ? encodings.second : encodings.input).decode(tensor.view()));
+    const Tensor sample = Tensor::generate(tensor.view().format, std::ssize(positions),
+                                           [&](Index i) { return tensor[positions[i]]; });
+    reals.push_back((is_second ? encodings.second : encodings.input)
+                        .decode((positions.empty() ? tensor : sample).view()));
   }
   return reals;
 }
 
 Expectation RealProblem::reference(const Probe& probe, const Inputs& inputs,
                                    const Numerics& numerics) const {
-  Expectation expected = expect(reals_of(inputs, numerics), arithmetic_for(probe, numerics));
+  const std::vector<Index> positions = positions_for(probe);
+  Expectation expected =
+      expect(reals_of(inputs, numerics, positions), arithmetic_for(probe, numerics));
+  expected.positions = positions;
   const Quantization& q = inputs.quantization;
   constexpr double kRoundoff = unit_roundoff(f32);
   // A kernel may fold the zero points into one constant, whose rounding follows the inputs' ranges.
@@ -173,6 +210,9 @@ Expectation RealProblem::reference(const Probe& probe, const Inputs& inputs,
     return expected;
   }
   const Rounding rule = numerics.arithmetic.rounding;
+  // Below a half, a fixed-point multiplier is a rounded product and then a rounded shift.
+  const double multiplier = rescaled_steps(inputs).front() / q.output_scale;
+  const double first_rounding = has_one_multiplier() && multiplier < 0.5 ? binade(multiplier) : 0;
   for (std::size_t i = 0; i < expected.values.size(); ++i) {
     const double steps = expected.values[i] / q.output_scale;
     const bool is_tie = probe.name == kTiesProbe && steps - std::floor(steps) == 0.5;
@@ -186,7 +226,7 @@ Expectation RealProblem::reference(const Probe& probe, const Inputs& inputs,
     const double slack =
         (kLimitInSigmas * expected.sigmas[i] + kFewRoundings * folded) / q.output_scale +
         kFewRoundings * (std::abs(steps) + std::abs(q.output_zero)) +
-        (rule == Rounding::nearest ? kFixedPointSlack : 0);
+        (rule == Rounding::nearest ? kFixedPointSlack + first_rounding : 0);
     const bool is_free = expected.sigmas[i] == kUnspecified || std::isnan(stored);
     const bool is_certain =
         is_tie || std::isinf(stored) || std::abs(stored - expected.values[i]) > slack + 1;
@@ -215,7 +255,7 @@ Inputs RealProblem::convert(const Reals& reals, const Numerics& numerics) const 
     if (reals.size() > 1) encodings.second = calibrated(reals[1], numerics.weights);
   }
   Inputs inputs = quantize(*this, numerics, reals, encodings);
-  cover_output(numerics, 1, inputs);
+  cover_output(numerics, 1, {}, inputs);
   return inputs;
 }
 

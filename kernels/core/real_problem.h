@@ -26,15 +26,26 @@ class RealProblem : public Problem {
   // Element i of an input. This class knows "normal", "negative", "non_finite" and
   // "every_magnitude", which in 65,536 elements takes every value of a 16-bit format.
   virtual double value(const Draw& draw, std::size_t input, const Random& random, Index i) const;
+  // By default, `value` for each element.
+  virtual Tensor draw_input(const Draw& draw, std::size_t input) const;
   virtual Expectation expect(const Reals& inputs, const Arithmetic& arithmetic) const = 0;
   // Whether all its tensors share one scale and zero point. Otherwise a second input has the
   // weights'.
   virtual bool keeps_quantization() const { return false; }
+  // Whether output i depends only on element i of each input. Then `expect` may get a sample of
+  // them.
+  virtual bool is_elementwise() const { return false; }
+  // Whether an integer kernel rescales one integer, of the product of its inputs' scales.
+  virtual bool has_one_multiplier() const { return false; }
 
  private:
-  Reals reals_of(const Inputs& inputs, const Numerics& numerics) const;
-  Inputs draw_quantized(const Draw& draw) const;
-  void cover_output(const Numerics& numerics, double share, Inputs& inputs) const;
+  std::vector<Index> positions_for(const Probe& probe) const;
+  Reals reals_of(const Inputs& inputs, const Numerics& numerics,
+                 const std::vector<Index>& positions) const;
+  Inputs draw_quantized(const Draw& draw, const std::vector<Index>& positions) const;
+  void cover_output(const Numerics& numerics, double share, const std::vector<Index>& positions,
+                    Inputs& inputs) const;
+  std::vector<double> rescaled_steps(const Inputs& inputs) const;
 };
 
 // Adds one output. Where it is not finite, or depends on an input that is not, it has no room for

@@ -11,6 +11,7 @@
 #include <kernelgate/error.h>
 
 #include "kernels/core/variant_name.h"
+#include "kernels/sweep/size_rules.h"
 
 namespace kg {
 namespace {
@@ -67,11 +68,8 @@ const char* mistake_in(const AnyVariant& variant) {
   return contradiction(variant.numerics.arithmetic);
 }
 
-}  // namespace
-
-std::string AnyVariant::declines(const Problem& problem) const {
-  const Features lacking = problem.features().without(supports);
-  if (lacking.bits != 0) return fmt::format("does not support {}", first_name(lacking, *op));
+// Why the problem cannot be stored in those types; empty if it can.
+std::string misfit_of_types(const Problem& problem, const Numerics& numerics) {
   if (const BlockFormat* blocks = numerics.weight_blocks) {
     for (const Operand& input : problem.signature(numerics).inputs) {
       if (input.blocks == nullptr || input.size() == 0) continue;
@@ -80,7 +78,7 @@ std::string AnyVariant::declines(const Problem& problem) const {
         return fmt::format("rows of {} must be whole blocks of {}", input.name, blocks->elements);
     }
   }
-  if (!numerics.operand_types.empty()) {
+  if (!numerics.operand_types.empty() || problem.features().has(in_place)) {
     const Signature signature = problem.signature(numerics);
     for (const Operand& output : signature.outputs()) {
       const auto input = std::ranges::find(signature.inputs, output.aliases, &Operand::name);
@@ -88,6 +86,18 @@ std::string AnyVariant::declines(const Problem& problem) const {
         return fmt::format("in place, {} must have the type of {}", output.name, input->name);
     }
   }
+  return "";
+}
+
+}  // namespace
+
+std::string AnyVariant::declines(const Problem& problem) const {
+  const Features lacking = problem.features().without(supports);
+  if (lacking.bits != 0) return fmt::format("does not support {}", first_name(lacking, *op));
+  if (!takes.empty()) {
+    if (std::string broken = broken_rule(takes, problem.sizes()); !broken.empty()) return broken;
+  }
+  if (std::string misfit = misfit_of_types(problem, numerics); !misfit.empty()) return misfit;
   const char* reason = rejects ? rejects(problem) : nullptr;
   return reason != nullptr ? reason : "";
 }
@@ -112,9 +122,11 @@ void validate(std::vector<AnyVariant>& variants) {
   if (variants.empty()) throw InputError("this suite registers no variant");
   std::ranges::stable_sort(variants, {}, key);
   for (const AnyVariant& variant : variants) {
-    if (const char* mistake = mistake_in(variant)) {
+    const char* in_fields = mistake_in(variant);
+    const std::string mistake =
+        in_fields != nullptr ? in_fields : mistake_in_rules(variant.takes, *variant.op);
+    if (!mistake.empty())
       throw InputError(fmt::format("{}: variant '{}': {}", variant.source, variant.name, mistake));
-    }
   }
   if (const auto twin = std::ranges::adjacent_find(variants, {}, key); twin != variants.end()) {
     throw InputError(fmt::format("{}/{} is registered twice: at {} and at {}", twin->op->name,

@@ -48,6 +48,7 @@ class IntegerDraw {
     } else {
       draw_wide();
     }
+    if (request_.geometry.epilogue.add) draw_addend();
     set_output_range(request_.geometry.epilogue, request_.numerics.output, inputs_.quantization);
     return std::move(inputs_);
   }
@@ -71,7 +72,10 @@ class IntegerDraw {
     if (is(kExtremeHighProbe)) q.input_zero = static_cast<int>(input_.lowest);
     if (is(kExtremeHighProbe)) q.output_zero = static_cast<int>(output_.lowest);
     if (is(kExtremeLowProbe)) q.input_zero = static_cast<int>(input_.highest);
-    if (is(kExtremeLowProbe)) q.output_zero = static_cast<int>(output_.highest);
+    // A ReLU at the very top would leave one value, which libraries refuse.
+    if (is(kExtremeLowProbe))
+      q.output_zero =
+          static_cast<int>(output_.highest) - (request_.geometry.epilogue.clamps() ? 1 : 0);
     // Even, so that rounding to even agrees before and after it is added.
     if (is(kTiesProbe)) q.output_zero &= ~1;
     if (request_.numerics.arithmetic.symmetric) {
@@ -124,7 +128,15 @@ class IntegerDraw {
     const double steps = is_extreme() ? 128 : 48;
     const double multiplier = is(kSaturatingProbe) ? 0.6 : std::min(0.6, steps / typical);
     set_multipliers(!is(kPerTensorProbe), [&](const Random& random, Index channel) {
-      return multiplier * (0.5 + random.uniform(channel));
+      return allowed_multiplier(multiplier * (0.5 + random.uniform(channel)),
+                                request_.numerics.arithmetic);
+    });
+  }
+
+  // Even offsets, so that rounding to even agrees before and after they are added.
+  void draw_addend() {
+    inputs_.tensors[kAddend] = request_.tensor(kAddend, [&](const Random& random, Index i) {
+      return inputs_.quantization.output_zero + 2 * random.between(i, -20, 20);
     });
   }
 
@@ -153,7 +165,7 @@ class IntegerDraw {
 std::vector<Probe> integer_probes(const Numerics& numerics) {
   std::vector<Probe> probes{{kNormalProbe, true},
                             {kPerTensorProbe, true},
-                            {kUnitsProbe},
+                            {.name = kUnitsProbe, .brief = true},
                             {kExtremeHighProbe},
                             {kExtremeLowProbe}};
   if (numerics.output == s32) return probes;

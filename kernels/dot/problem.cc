@@ -6,6 +6,20 @@
 #include "kernels/dot/reference.h"
 
 namespace kg {
+namespace {
+
+// Each level mixes far rows and far columns into one product, so an output's error follows the
+// largest of them, and not its own terms. A level multiplies that by about the root of 12.
+void allow_for_strassen(int levels, Expectation& expected) {
+  if (levels == 0) return;
+  float largest = 0;
+  for (const float sigma : expected.sigmas)
+    largest = std::isfinite(sigma) ? std::max(largest, sigma) : largest;
+  const auto widened = static_cast<float>(largest * std::pow(3.5, levels));
+  for (float& sigma : expected.sigmas) sigma = std::max(sigma, widened);
+}
+
+}  // namespace
 
 DotProblem::DotProblem(DotGeometry geometry) : geometry_(std::move(geometry)) {
   for (const Operand* operand : {&geometry_.input, &geometry_.weights, &geometry_.output}) {
@@ -29,6 +43,10 @@ Signature DotProblem::signature(const Numerics& numerics) const {
   signature.inputs[kWeights].role = Operand::Role::constant;
   signature.inputs[kWeights].blocks = numerics.weight_blocks;
   signature.output.format = numerics.output;
+  if (geometry_.epilogue.add) {
+    signature.inputs.emplace_back(signature.output).name = "addend";
+    if (geometry_.epilogue.is_in_place) signature.output.aliases = "addend";
+  }
   return with_operand_types(signature, numerics);
 }
 
@@ -45,7 +63,8 @@ Inputs DotProblem::draw(const Probe& probe, int round, const Numerics& numerics,
 Expectation DotProblem::reference(const Probe& probe, const Inputs& inputs,
                                   const Numerics& numerics) const {
   Expectation expected = dot_reference(dense_lowering(), geometry_, inputs, numerics,
-                                       is_exact(probe, geometry_, numerics));
+                                       is_exact(probe, geometry_, numerics), probe.sampled);
+  if (!numerics.quantized()) allow_for_strassen(numerics.arithmetic.strassen, expected);
   if (probe.worst_case && !numerics.quantized()) allow_worst_case(inputs, numerics, expected);
   return expected;
 }
@@ -60,7 +79,7 @@ void DotProblem::allow_worst_case(const Inputs& inputs, const Numerics& numerics
         Tensor::generate(f32, tensor.size(), [&](Index i) { return std::abs(values[i]); }));
   }
   DotGeometry linear = geometry_;
-  linear.epilogue = {.bias = geometry_.epilogue.bias};
+  linear.epilogue = {.bias = geometry_.epilogue.bias, .add = geometry_.epilogue.add};
   const std::vector<double> sums =
       dot_reference(dense_lowering(), linear, magnitudes, {}, false).values;
   const Arithmetic& arithmetic = numerics.arithmetic;
@@ -82,9 +101,11 @@ std::vector<double> DotProblem::evaluate(const Reals& reals) const {
 
 Inputs DotProblem::convert(const Reals& reals, const Numerics& numerics) const {
   if (!numerics.quantized()) return Problem::convert(reals, numerics);
-  return quantize(
-      *this, numerics, reals,
-      calibrate_dot(*this, reals, numerics, geometry_.channels, dense_lowering().column_step));
+  const Encodings encodings =
+      calibrate_dot(*this, reals, numerics, geometry_.channels, dense_lowering().column_step);
+  Inputs inputs = quantize(*this, numerics, reals, encodings);
+  if (geometry_.epilogue.add) inputs.tensors[kAddend] = encodings.output.encode(reals[kAddend]);
+  return inputs;
 }
 
 void DotProblem::apply_scales(const std::vector<double>& weight_scales, const Numerics& numerics,

@@ -26,11 +26,13 @@ Device& device_for(const Lowering& lowering) {
                                                           : host_device();
 }
 
-// Tensor cores align products by their stored exponents, without normalising a subnormal operand.
-// So it loses as much to truncation as the smallest normal number would.
+// An operand that is subnormal in the format that it is narrowed to has that format's absolute
+// error. Tensor cores align products by their stored exponents, without normalising a subnormal
+// operand. So it loses as much to truncation as the smallest normal number would.
 double least_magnitude(Format format, const Arithmetic& arithmetic) {
-  if (!arithmetic.truncating) return 0;
-  return std::max(traits(format).smallest_normal, traits(arithmetic.operands).smallest_normal);
+  const double narrowed = traits(arithmetic.operands).smallest_normal;
+  if (arithmetic.truncating) return std::max(traits(format).smallest_normal, narrowed);
+  return narrowed > traits(format).smallest_normal ? narrowed : 0;
 }
 
 // A value that is not zero counts as at least `least`.
@@ -44,7 +46,7 @@ void square(const std::vector<double>& values, double least, std::vector<double>
 class Reference {
  public:
   Reference(const Lowering& lowering, const DotGeometry& geometry, const Inputs& inputs,
-            const Numerics& numerics, bool exact)
+            const Numerics& numerics, bool exact, bool sampled)
       : lowering_(lowering),
         device_(device_for(lowering)),
         scale_(device_.is_host() ? 1 : kAcceleratedBlocks),
@@ -52,9 +54,10 @@ class Reference {
         limit_(geometry.epilogue, inputs, numerics, exact),
         least_input_(least_magnitude(numerics.input, numerics.arithmetic)),
         least_weight_(least_magnitude(numerics.weights, numerics.arithmetic)),
+        activations_(numerics.arithmetic.activations),
         exact_(exact),
         needs_squares_(!exact && !numerics.quantized()),
-        sampled_(geometry.output.size() > kMostFullyCheckedOutputs),
+        sampled_(sampled || geometry.output.size() > kMostFullyCheckedOutputs),
         box_(inputs.tensors[kInput].view()),
         weights_(inputs.tensors[kWeights].view()) {
     if (lowering.box.needs_copy()) {
@@ -161,12 +164,17 @@ class Reference {
     }
     dots_.resize(height * columns_);
     squares_.resize(dots_.size());
+    noise_.assign(activations_.bits != 0 ? dots_.size() : 0, 0);
     device_.multiply(left_.data(), right_.data(), dots_.data(), height, columns_, depth);
     terms_.assign(height, 0);
     if (needs_squares_) {
       for (Index i = 0; i < height; ++i) {
         terms_[i] =
             depth - std::count(left_.data() + i * depth, left_.data() + (i + 1) * depth, 0.0);
+      }
+      if (activations_.bits != 0 && depth > 0) {
+        device_.multiply(quantization_noise(left_, depth, activations_).data(),
+                         right_squares_.data(), noise_.data(), height, columns_, depth);
       }
       square(left_, least_input_, left_);
       device_.multiply(left_.data(), right_squares_.data(), squares_.data(), height, columns_,
@@ -175,8 +183,10 @@ class Reference {
     for (Index i = 0; i < height; ++i) {
       for (Index c = 0; c < columns_; ++c) {
         const DotSums sums{dots_[i * columns_ + c], squares_[i * columns_ + c],
-                           static_cast<double>(terms_[i])};
-        keep(rows_[i].output + first_channel_ + c, limit_(sums, first_channel_ + c));
+                           static_cast<double>(terms_[i]),
+                           noise_.empty() ? 0 : noise_[i * columns_ + c]};
+        const Index position = rows_[i].output + first_channel_ + c;
+        keep(position, limit_(sums, first_channel_ + c, position));
       }
     }
   }
@@ -187,6 +197,7 @@ class Reference {
   Quantization q_;
   DotLimit limit_;
   double least_input_, least_weight_;
+  quantized activations_;
   bool exact_, needs_squares_, sampled_;
   Tensor padded_;
   TensorView box_, weights_;
@@ -196,14 +207,15 @@ class Reference {
   Index first_channel_ = 0, columns_ = 0;
   std::vector<Offsets> rows_;
   std::vector<Index> terms_;
-  std::vector<double> left_, right_, right_squares_, dots_, squares_, line_;
+  std::vector<double> left_, right_, right_squares_, dots_, squares_, noise_, line_;
 };
 
 }  // namespace
 
 Expectation dot_reference(const Lowering& lowering, const DotGeometry& geometry,
-                          const Inputs& inputs, const Numerics& numerics, bool exact) {
-  return Reference(lowering, geometry, inputs, numerics, exact).compute();
+                          const Inputs& inputs, const Numerics& numerics, bool exact,
+                          bool sampled) {
+  return Reference(lowering, geometry, inputs, numerics, exact, sampled).compute();
 }
 
 }  // namespace kg

@@ -1,13 +1,14 @@
 #include <kernelgate/ops/add_rms_norm.h>
 
+#include <kernelgate/sweep.h>
+
+#include "kernels/core/in_place.h"
 #include "kernels/core/real_problem.h"
 #include "kernels/rows/limit.h"
 #include "kernels/rows/probes.h"
 
 namespace kg {
 namespace {
-
-constexpr const char* kInPlace = ",inplace";
 
 enum AddRmsNormInput : std::uint8_t { kX, kResidual, kScale };
 
@@ -18,7 +19,9 @@ class AddRmsNormProblem final : public Problem {
       : norm_(std::move(norm)),
         shape_{*static_cast<const RowShape*>(norm_->shape()), is_in_place} {}
 
-  std::string text() const override { return norm_->text() + (shape_.is_in_place ? kInPlace : ""); }
+  std::string text() const override {
+    return norm_->text() + (shape_.is_in_place ? kInPlaceAttribute : "");
+  }
   const void* shape() const override { return &shape_; }
   Features features() const override { return in_place.when(shape_.is_in_place); }
   double operations() const override { return norm_->operations() + elements(); }
@@ -86,9 +89,17 @@ class AddRmsNormProblem final : public Problem {
   std::vector<std::string> simpler() const override {
     std::vector<std::string> texts = norm_->simpler();
     if (!shape_.is_in_place) return texts;
-    for (std::string& text : texts) text += kInPlace;
+    for (std::string& text : texts) text += kInPlaceAttribute;
     texts.insert(texts.begin(), norm_->text());
     return texts;
+  }
+
+  // It has no sampled reference.
+  std::vector<NamedSize> sizes() const override {
+    return {{"rows", shape_.rows, kLongAxis}, {"columns", shape_.columns, kLongerAxis}};
+  }
+  std::string resized(std::span<const Index> values) const override {
+    return norm_->resized(values) + (shape_.is_in_place ? kInPlaceAttribute : "");
   }
 
  private:
@@ -108,15 +119,19 @@ std::vector<std::string> edges(std::uint64_t seed) {
   std::vector<std::string> texts;
   for (const std::string& text : RmsNorm::op().edges(seed)) {
     texts.push_back(text);
-    texts.push_back(text + kInPlace);
+    texts.push_back(text + kInPlaceAttribute);
   }
   return texts;
+}
+
+std::vector<Edge> further_edges(std::uint64_t seed) {
+  return long_axes(AddRmsNorm::op(), {"1x2", "1x2,inplace"}, seed);
 }
 
 }  // namespace
 
 const Op& AddRmsNorm::op() {
-  static constexpr Op kOp{"add_rms_norm", parse, edges};
+  static constexpr Op kOp{"add_rms_norm", parse, edges, 1, {}, further_edges};
   return kOp;
 }
 

@@ -8,6 +8,8 @@
 #include <kernelgate/sweep.h>
 
 #include "kernels/core/real_problem.h"
+#include "kernels/probes/magnitudes.h"
+#include "kernels/probes/mask.h"
 #include "kernels/probes/names.h"
 #include "kernels/rows/limit.h"
 
@@ -31,6 +33,38 @@ Matrix times(const Matrix& a, const Matrix& b) {
   Matrix c(a.rows(), b.cols());
   host_device().multiply(a.data(), b.data(), c.data(), a.rows(), b.cols(), a.cols());
   return c;
+}
+
+// Turns one query's scores into its weights, and their sigmas as dot products into those of the
+// weights.
+void to_weights(std::span<double> scores, std::span<double> sigmas, const Arithmetic& arithmetic) {
+  const auto top = std::ranges::max_element(scores) - scores.begin();
+  const double highest = std::ranges::any_of(scores, [](double score) { return std::isnan(score); })
+                             ? std::nan("")
+                             : scores[top];
+  const double u = unit_roundoff(arithmetic.accumulator);
+  const double declared = narrowing_roundoff(arithmetic) + function_sigma(arithmetic);
+  const double of_stored_score = narrowing_roundoff({.intermediates = arithmetic.intermediates});
+  std::vector<double> terms(scores.size());
+  double sum = 0;
+  for (std::size_t j = 0; j < scores.size(); ++j) {
+    const double score = scores[j];
+    if (score == -HUGE_VAL) continue;
+    sigmas[j] += u * (kRoundingsOfAWeight + std::abs(score) + (highest - score)) +
+                 of_stored_score * std::abs(score) + declared;
+    terms[j] = std::exp(score - highest);
+    sum += terms[j];
+  }
+  const double top_sigma = sigmas[top];
+  const double log_of_sum = std::log(sum);
+  for (std::size_t j = 0; j < scores.size(); ++j) {
+    const bool is_hidden = scores[j] == -HUGE_VAL;
+    const double weight = is_hidden ? 0 : terms[j] / sum;
+    sigmas[j] = is_hidden
+                    ? 0
+                    : weight_sigma(weight, scores[j] - highest - log_of_sum, sigmas[j], top_sigma);
+    scores[j] = weight;
+  }
 }
 
 class AttentionProblem final : public RealProblem {
@@ -78,14 +112,59 @@ class AttentionProblem final : public RealProblem {
         });
   }
 
+  std::vector<NamedSize> sizes() const override {
+    return {{"batch", s_.batch, kLongAxis},
+            {"kv_heads", s_.kv_heads, kLongAxis},
+            {"group", s_.heads / s_.kv_heads, kLongAxis},
+            {"queries", s_.queries, kLongAxis},
+            {"keys", s_.keys, kLongAxis},
+            {"depth", s_.depth, kLongAxis},
+            {"causal", s_.causal ? 1 : 0},
+            {"mask", s_.masked ? 1 : 0}};
+  }
+  std::string resized(std::span<const Index> n) const override {
+    return text_of({n[0], n[1] * n[2], n[1], n[3], n[4], n[5], n[6] != 0, n[7] != 0});
+  }
+
  private:
   // `peaked` has scores far apart; those of `high` overflow exp, and those of `low` underflow it.
   std::vector<Probe> float_probes() const override {
-    return {{kNormalProbe, true},
-            {kPositiveProbe, true},
-            {kPeakedProbe, true},
-            {kHighProbe},
-            {kLowProbe}};
+    std::vector<Probe> probes{{kNormalProbe, true}, {kPositiveProbe, true},
+                              {kPeakedProbe, true}, {kHighProbe},
+                              {kLowProbe},          magnitudes_probe()};
+    if (s_.masked)
+      probes.push_back({.name = kMaskedProbe, .rounds = kSentinels + 2, .brief = true});
+    return probes;
+  }
+
+  Tensor draw_input(const Draw& draw, std::size_t input) const override {
+    if (draw.probe == kMaskedProbe && input == kMask) return patterned_mask(draw);
+    if (draw.probe != kMagnitudesProbe || input == kMask)
+      return RealProblem::draw_input(draw, input);
+    // First values of one sign, whose sum overflows fp16 before it is divided. Then scores that do.
+    constexpr int kFarthestScoreFactor = 7;
+    double scale = draw.magnitude(kValue);
+    if (input != kValue)
+      scale = draw.round == 0
+                  ? 1
+                  : std::min(std::ldexp(1.0, kFarthestScoreFactor), draw.largest(input) / 4);
+    return draw.reals(input, [&](const Random& random, Index i) {
+      return scale * (input == kValue ? std::abs(random.normal(i)) : random.normal(i));
+    });
+  }
+
+  // Left padding, blocks and one other pattern with -Inf, and then any with each finite sentinel.
+  // One query sees no key at all, as one of padding does.
+  Tensor patterned_mask(const Draw& draw) const {
+    const Random random = draw.random.fork("pattern");
+    const Index kind = draw.round < 2 ? draw.round : random.between(-1, 1, MaskPattern::kKinds - 2);
+    const MaskPattern pattern(static_cast<MaskPattern::Kind>(kind), s_.queries, s_.keys, random);
+    const double sentinel =
+        mask_sentinel(std::max(draw.round - 2, 0) % kSentinels, draw.largest(kMask));
+    const Index blind = s_.queries > 1 ? random.between(-2, 0, s_.queries - 1) : -1;
+    return draw.reals(kMask, [&](const Random&, Index i) {
+      return i / s_.keys == blind || pattern.hides(i / s_.keys, i % s_.keys) ? sentinel : 0;
+    });
   }
 
   double value(const Draw& draw, std::size_t input, const Random& random, Index i) const override {
@@ -112,45 +191,42 @@ class AttentionProblem final : public RealProblem {
   // product of those weights in turn. docs/accuracy.md gives the formula.
   void add_queries(const Matrix& q, const Matrix& keys, const Matrix& v, const double* mask,
                    Index first, const Arithmetic& arithmetic, Expectation& expected) const {
-    const double u = unit_roundoff(arithmetic.accumulator);
     const double narrowing = narrowing_roundoff(arithmetic);
     const auto depth = static_cast<double>(s_.depth);
     Matrix p = times(q, keys) / std::sqrt(depth);
-    // Operands that are narrow already lose nothing, so only the weights do.
+    // Operands that are narrow already lose nothing, so only the weights do. Huge scores are drawn
+    // for their range alone, and would show a kernel that rounds q again once it has scaled it.
+    constexpr double kHugeScore = 1024;
     const auto fits = [&](double x) { return round_to(arithmetic.operands, x) == x; };
-    const bool is_narrow =
-        arithmetic.operands != f64 && q.unaryExpr(fits).all() && keys.unaryExpr(fits).all();
+    const bool is_narrow = arithmetic.operands != f64 && p.abs().maxCoeff() < kHugeScore &&
+                           q.unaryExpr(fits).all() && keys.unaryExpr(fits).all();
     const double of_scores = narrowing - (is_narrow ? unit_roundoff(arithmetic.operands) : 0);
-    Matrix errors = (u * error_growth(depth, arithmetic) + of_scores) *
+    Matrix errors = (sum_sigma(depth, arithmetic) + of_scores) *
                     (p.square() + times(q.square(), keys.square()) / depth).sqrt();
     if (mask != nullptr) p += View(mask + first * s_.keys, q.rows(), s_.keys);
     for (Index i = 0; i < q.rows(); ++i) {
       p.row(i).tail(s_.keys - s_.visible(first + i)) = -HUGE_VAL;
-      const double highest = p.row(i).maxCoeff<Eigen::PropagateNaN>();
-      for (Index j = 0; j < s_.keys; ++j) {
-        const bool is_hidden = p(i, j) == -HUGE_VAL;
-        errors(i, j) = is_hidden
-                           ? 0
-                           : errors(i, j) +
-                                 u * (kRoundingsOfAWeight + std::abs(p(i, j)) + highest - p(i, j)) +
-                                 narrowing + function_sigma(arithmetic);
-        p(i, j) = is_hidden ? 0 : std::exp(p(i, j) - highest);
-      }
-      if (highest != -HUGE_VAL) p.row(i) /= p.row(i).sum();
+      to_weights({&p(i, 0), &p(i, 0) + s_.keys}, {&errors(i, 0), &errors(i, 0) + s_.keys},
+                 arithmetic);
     }
     const Matrix y = times(p, v);
-    const Matrix moves = (p * errors).square();
+    const Matrix moves = errors.square();
     // A weight's error moves y by (v - y), whose square is at most twice the sum of these two.
     const Matrix of_weights =
         times(moves, v.square()) + y.square().colwise() * moves.rowwise().sum();
     const Matrix squares = times(p.square(), v.square()) + y.square();
+    // Weights that underflow a narrow format can all round the same way.
+    const bool can_underflow = computes_in_f16(arithmetic);
+    const Matrix underflow =
+        can_underflow ? Matrix(times(p.min(ulp(f16, 0) / 2), v.abs()) + ulp(f16, 0) / 2) : Matrix();
     for (Index i = 0; i < q.rows(); ++i) {
       constexpr double kSums = 2;  // Of the weighted values, and of the weights that divide it.
       const double of_sums =
-          kSums * u * error_growth(static_cast<double>(s_.visible(first + i)), arithmetic) +
-          narrowing;
+          kSums * sum_sigma(static_cast<double>(s_.visible(first + i)), arithmetic) + narrowing;
       for (Index d = 0; d < s_.depth; ++d) {
-        add_output(y(i, d), std::sqrt(2 * of_weights(i, d)) + of_sums * std::sqrt(squares(i, d)),
+        add_output(y(i, d),
+                   std::sqrt(2 * of_weights(i, d)) + of_sums * std::sqrt(squares(i, d)) +
+                       (can_underflow ? underflow(i, d) : 0),
                    std::isfinite(y(i, d)), arithmetic, expected);
       }
     }
@@ -214,10 +290,45 @@ std::vector<std::string> edges(std::uint64_t seed) {
   return texts;
 }
 
+// At the depths of real models. Each optional feature also comes alone.
+std::vector<Edge> further_edges(std::uint64_t seed) {
+  std::vector<Edge> edges = long_axes(Attention::op(), {"1x1x1x2:1x1x2x2"}, seed);
+  for (const char* feature : {",causal", ",mask"}) {
+    for (const char* shape : {"1x1x2x2:1x1x65541x2", "1x1x65541x2:1x1x3x2"})
+      edges.push_back({std::string(shape) + feature, true});
+  }
+  const Levels depths{32, 64, 80, 96, 128, 256};
+  const auto add = [&](const Levels& features, Index queries, Index keys, Index depth,
+                       bool is_brief) {
+    const Index kv_heads = features[0] == 1 ? 1 : 2;
+    edges.push_back({text_of({1, kv_heads * features[0], kv_heads, queries, keys, depth,
+                              features[1] == 1, features[2] == 1}),
+                     is_brief});
+  };
+  // Heads to a key head, causal, and mask.
+  const std::vector<Levels> features{{1, 0, 0}, {1, 1, 0}, {1, 0, 1}, {2, 0, 0}, {4, 1, 1}};
+  const Levels decodes = varied({257, 515, 777, 1031, 2053, 4099}, seed);
+  for (std::size_t d = 0; d < depths.size(); ++d) {
+    for (std::size_t f = 0; f < features.size(); ++f) {
+      const Index keys = decodes[(d + f) % decodes.size()];
+      add(features[f], 1, keys, depths[d], keys * depths[d] * features[f][0] > kLongAxis);
+      add(features[f], Random(seed).between(keys, 2, 19), 67 + keys % 64, depths[d],
+          features[f][0] > 1);
+    }
+  }
+  // Many tiles each way.
+  for (std::size_t f = 0; f < features.size(); ++f) {
+    const Levels lengths = varied({131, 259, 389}, seed);
+    add(features[f], lengths[0], lengths[1], 64, f > 2);
+    add(features[f], lengths[1 + f % 2], lengths[1 + f % 2], 128, true);
+  }
+  return edges;
+}
+
 }  // namespace
 
 const Op& Attention::op() {
-  static constexpr Op kOp{"attention", parse, edges};
+  static constexpr Op kOp{"attention", parse, edges, 1, {}, further_edges};
   return kOp;
 }
 

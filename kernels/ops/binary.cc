@@ -39,19 +39,40 @@ class BinaryProblem final : public RealProblem {
     });
   }
 
+  std::vector<NamedSize> sizes() const override {
+    const bool is_flat = shape_.c.size() == 1;
+    return {{"outer", is_flat ? 1 : shape_.c.front(), is_flat ? 0 : kLongAxis},
+            {"inner", shape_.c.back(), is_flat ? kLongestAxis : kLongAxis}};
+  }
+  std::string resized(std::span<const Index> values) const override {
+    const auto with_values = [&](std::vector<Index> own) {
+      if (own.size() > 1 && own.front() == shape_.c.front()) own.front() = values[0];
+      if (own.back() == shape_.c.back()) own.back() = values[1];
+      return own;
+    };
+    return text_of(with_values(shape_.a), with_values(shape_.b));
+  }
+
  private:
+  bool is_elementwise() const override { return shape_.a == shape_.b; }
+  bool has_one_multiplier() const override { return multiplies_; }
+
   std::vector<Probe> float_probes() const override {
     return {{kNormalProbe, true}, {kEveryMagnitudeProbe}, {kNonFiniteProbe}};
   }
 
   Expectation expect(const Reals& inputs, const Arithmetic& arithmetic) const override {
     Expectation expected;
-    for (Index i = 0, count = product(shape_.c); i < count; ++i) {
-      const double a = inputs[0][broadcast_source(i, shape_.c, shape_.a)];
-      const double b = inputs[1][broadcast_source(i, shape_.c, shape_.b)];
+    const bool is_plain = is_elementwise();
+    const Index count = is_plain ? std::ssize(inputs[0]) : product(shape_.c);
+    for (Index i = 0; i < count; ++i) {
+      const double a = inputs[0][is_plain ? i : broadcast_source(i, shape_.c, shape_.a)];
+      const double b = inputs[1][is_plain ? i : broadcast_source(i, shape_.c, shape_.b)];
       const double c = multiplies_ ? a * b : a + b;
-      const double narrowed =
-          narrowing_roundoff(arithmetic) * (multiplies_ ? std::abs(c) : std::abs(a) + std::abs(b));
+      const double terms = std::abs(a) + std::abs(b);
+      const double narrowed = narrowing_roundoff(arithmetic) * (multiplies_ ? std::abs(c) : terms) +
+                              narrowing_underflow(arithmetic) +
+                              (multiplies_ ? ulp(arithmetic.operands, 0) / 2 * terms : 0);
       add_output(c, unit_roundoff(arithmetic.accumulator) / 2 * std::abs(c) + narrowed,
                  std::isfinite(a) && std::isfinite(b), arithmetic, expected);
     }
@@ -109,6 +130,14 @@ std::vector<std::string> edges(std::uint64_t seed) {
   return texts;
 }
 
+std::vector<Edge> further_edges(std::uint64_t seed) {
+  std::vector<Edge> edges = long_axes(Add::op(), {"2", "2x3:1x3", "2x3:2x1"}, seed);
+  // As many dimensions as there can be, of which no two fuse.
+  edges.push_back({"2x1x3x1x2x1x3x1:1x2x1x3x1x2x1x3"});
+  edges.push_back({"67x1x131:67x69x1", true});
+  return edges;
+}
+
 }  // namespace
 
 template <bool kMultiplies>
@@ -116,7 +145,10 @@ const Op& BinaryOp<kMultiplies>::op() {
   static constexpr Op kOp{
       kMultiplies ? "multiply" : "add",
       [](Descriptor& descriptor, Index batch) { return parse(kMultiplies, descriptor, batch); },
-      edges};
+      edges,
+      1,
+      {},
+      further_edges};
   return kOp;
 }
 

@@ -6,14 +6,16 @@
 #include <kernelgate/error.h>
 #include <kernelgate/sweep.h>
 
+#include "kernels/probes/magnitudes.h"
 #include "kernels/probes/names.h"
+#include "kernels/sweep/size_search.h"
 
 namespace kg {
 namespace {
 
 enum GatherInput : std::uint8_t { kTable, kIndices };
 
-std::string text_of(const std::vector<Index>& sizes) {
+std::string text_of(std::span<const Index> sizes) {
   return fmt::format("{}x{}:{}", sizes[0], sizes[1], sizes[2]);
 }
 
@@ -21,7 +23,7 @@ class GatherProblem final : public Problem {
  public:
   explicit GatherProblem(const GatherShape& shape) : shape_(shape) {}
 
-  std::string text() const override { return text_of(sizes()); }
+  std::string text() const override { return text_of(values_of(sizes())); }
   const void* shape() const override { return &shape_; }
   Features features() const override { return {}; }
   double operations() const override { return static_cast<double>(shape_.count * shape_.columns); }
@@ -48,6 +50,7 @@ class GatherProblem final : public Problem {
       probes.push_back({kNonFiniteProbe});
     if (numerics.weight_blocks != nullptr && !numerics.arithmetic.flush_to_zero)
       probes.push_back({kTinyProbe});
+    if (numerics.weight_blocks == nullptr) probes.push_back(magnitudes_probe());
     return probes;
   }
 
@@ -55,8 +58,9 @@ class GatherProblem final : public Problem {
               const Random& random) const override {
     constexpr double kNonFiniteShare = 0.05;
     const double share = probe.name == kNonFiniteProbe ? kNonFiniteShare : 0;
-    const double scale = probe.name == kTinyProbe ? kTinyBlockWeights : 1;
     const Draw draw{signature(numerics), numerics, probe.name, round, random};
+    double scale = probe.name == kTinyProbe ? kTinyBlockWeights : 1;
+    if (probe.name == kMagnitudesProbe) scale = draw.magnitude(kTable);
     Inputs inputs;
     inputs.tensors.push_back(draw.reals(kTable, [share, scale](const Random& stream, Index i) {
       return stream.uniform(~i) < share ? kNonFinite.at(stream.between(i, 0, 2))
@@ -86,11 +90,17 @@ class GatherProblem final : public Problem {
     return expected;
   }
 
-  std::vector<std::string> simpler() const override { return smaller_shapes(sizes(), text_of); }
+  std::vector<std::string> simpler() const override {
+    return smaller_shapes(values_of(sizes()), text_of);
+  }
+  std::vector<NamedSize> sizes() const override {
+    return {{"rows", shape_.rows, kLongerAxis},
+            {"columns", shape_.columns, kLongAxis},
+            {"count", shape_.count, kLongerAxis}};
+  }
+  std::string resized(std::span<const Index> values) const override { return text_of(values); }
 
  private:
-  std::vector<Index> sizes() const { return {shape_.rows, shape_.columns, shape_.count}; }
-
   GatherShape shape_;
 };
 
@@ -112,7 +122,8 @@ std::vector<std::string> edges(std::uint64_t seed) {
   std::vector<std::string> texts{"300x3:64", "70000x2:64", "3x1:65537", "2x65537:3"};
   // Rows of whole blocks.
   texts.insert(texts.end(), {"70000x32:64", "300x256:64", "5x32:1", "5x96:17", "3x768:9"});
-  for (Index columns = 1; columns <= 70; ++columns) texts.push_back(text_of({11, columns, 9}));
+  for (Index columns = 1; columns <= 70; ++columns)
+    texts.push_back(text_of(Levels{11, columns, 9}));
   for (const Levels& sizes :
        pairwise({varied({1, 2, 7, 129}, seed), varied({1, 8, 33, 256, 1025}, seed),
                  varied({1, 2, 3, 8, 17, 65}, seed)},
@@ -122,10 +133,14 @@ std::vector<std::string> edges(std::uint64_t seed) {
   return texts;
 }
 
+std::vector<Edge> further_edges(std::uint64_t seed) {
+  return long_axes(Gather::op(), {"3x2:5"}, seed);
+}
+
 }  // namespace
 
 const Op& Gather::op() {
-  static constexpr Op kOp{"gather", parse, edges};
+  static constexpr Op kOp{"gather", parse, edges, 1, {}, further_edges};
   return kOp;
 }
 

@@ -113,6 +113,37 @@ class MatMulProblem final : public DotProblem {
     return texts;
   }
 
+  std::vector<NamedSize> sizes() const override {
+    const MatMulShape& s = shape_;
+    const bool has_batch = !s.a_batch.empty();
+    return {{"batch", has_batch ? s.c_batch().front() : 1, has_batch ? kLongAxis : 0},
+            {"m", s.m, kLongerAxis},
+            {"n", s.n, kLongerAxis},
+            {"k", s.k, kLongerAxis},
+            {"ta", s.transpose_a ? 1 : 0},
+            {"tb", s.transpose_b ? 1 : 0}};
+  }
+
+  // Rows keep the gaps between them.
+  std::string resized(std::span<const Index> values) const override {
+    MatMulShape other = shape_;
+    if (other.a_batch.empty() && values[0] != 1) other.a_batch = other.b_batch = {1};
+    if (!other.a_batch.empty()) {
+      const Index old = other.c_batch().front();
+      for (Index* size : {&other.a_batch.front(), &other.b_batch.front()})
+        *size = *size == old ? values[0] : *size;
+    }
+    other.m = values[1];
+    other.n = values[2];
+    other.k = values[3];
+    other.transpose_a = values[4] != 0;
+    other.transpose_b = values[5] != 0;
+    other = dense(other);
+    const MatMulShape tight = dense(shape_);
+    for (const auto& [key, stride] : kStrides) other.*stride += shape_.*stride - tight.*stride;
+    return text_of(other);
+  }
+
  private:
   Lowering dense_lowering() const override { return lower(dense(shape_)); }
 
@@ -231,6 +262,35 @@ std::vector<std::string> edges(std::uint64_t seed) {
   return texts;
 }
 
+std::vector<Edge> further_edges(std::uint64_t seed) {
+  std::vector<Edge> edges = long_axes(MatMul::op(), {"1x2:2x2"}, seed);
+  for (const char* text :
+       {"65541x3:3x2,ta", "2x3:3x65541,tb", "2x65541:65541x3,tb", "2x3:3x65541,bias",
+        "65541x2x3:1x3x2", "1x2x3:65541x3x2", "515x1029:1029x521", "1031x67:67x1033",
+        "2x2053:2053x1029,tb", "67x67x65:67x65x69"}) {
+    edges.push_back({text, true});
+  }
+  edges.push_back({"2x1x2x1x2x1x2x1x2x1x2x3:1x2x1x2x1x2x1x2x1x2x3x2"});
+  const Levels smallest{1, 2, 3};
+  for (const Levels& row : crossed({smallest, smallest, smallest})) {
+    for (const char* attributes : {"", ",ta", ",tb", ",ta,tb", ",bias"})
+      edges.push_back({text_of(dense({.m = row[0], .n = row[1], .k = row[2]})) + attributes});
+  }
+  const Levels sizes = varied({1, 5, 17, 70}, seed);
+  for (const Levels& row : pairwise({sizes, sizes, sizes, {0, 1, 2, 3, 4}}, seed))
+    edges.push_back(
+        {text_of(dense({.m = row[0], .n = row[1], .k = row[2]})) + fused_add_samples()[row[3]]});
+  for (const std::string& fused : epilogue_samples()) {
+    for (const char* text : {"3x5:5x2053", "1031x3:3x5"}) edges.push_back({text + fused});
+  }
+  for (const std::string& fused : fused_add_samples()) {
+    for (const char* text :
+         {"7x4099:4099x19", "3x5:5x2053", "1031x3:3x5", "3x5x9:3x9x17", "5x9:9x17,ldc=23"})
+      edges.push_back({text + fused});
+  }
+  return edges;
+}
+
 }  // namespace
 
 std::vector<Index> MatMulShape::c_batch() const { return broadcast(a_batch, b_batch); }
@@ -267,7 +327,7 @@ Lowering lower(const MatMulShape& s) {
 }
 
 const Op& MatMul::op() {
-  static constexpr Op kOp{"matmul", parse, edges};
+  static constexpr Op kOp{"matmul", parse, edges, 1, {}, further_edges};
   return kOp;
 }
 

@@ -42,6 +42,17 @@ class PermuteProblem final : public MovementProblem {
       return text_of({sizes, shape_.order});
     });
   }
+  std::vector<NamedSize> sizes() const override {
+    const bool is_flat = shape_.sizes.size() == 1;
+    return {{"outer", is_flat ? 1 : shape_.sizes.front(), is_flat ? 0 : kLongerAxis},
+            {"inner", shape_.sizes.back(), kLongerAxis}};
+  }
+  std::string resized(std::span<const Index> values) const override {
+    PermuteShape other = shape_;
+    other.sizes.front() = values[0];
+    other.sizes.back() = values[1];
+    return text_of(other);
+  }
 
  private:
   Expectation expect(const Reals& inputs, const Arithmetic&) const override {
@@ -94,6 +105,17 @@ std::vector<std::string> permute_edges(std::uint64_t seed) {
   return texts;
 }
 
+std::vector<Edge> further_permute_edges(std::uint64_t seed) {
+  std::vector<Edge> edges = long_axes(Permute::op(), {"2x2"}, seed);
+  edges.append_range(std::vector<Edge>{{"2x3x2x2x3x2x2x3"},
+                                       {"2x3x2x2x3x2x2x3,order=3x6x0x5x2x7x4x1"},
+                                       {"2x65541x3,order=0x2x1", true},
+                                       {"2x65541x3,order=1x0x2", true},
+                                       {"65541x2x3,order=0x2x1", true},
+                                       {"67x69x131,order=2x0x1", true}});
+  return edges;
+}
+
 std::string text_of(const ConcatShape& shape) {
   std::string text;
   for (const Index width : shape.widths)
@@ -125,6 +147,17 @@ class ConcatProblem final : public MovementProblem {
     return smaller_shapes(sizes, [](const std::vector<Index>& all) {
       return text_of(ConcatShape{all.back(), {all.begin(), all.end() - 1}});
     });
+  }
+  std::vector<NamedSize> sizes() const override {
+    return {{"rows", shape_.outer, kLongAxis},
+            {"first_width", shape_.widths.front(), kLongAxis},
+            {"last_width", shape_.widths.back(), kLongerAxis}};
+  }
+  std::string resized(std::span<const Index> values) const override {
+    ConcatShape other{values[0], shape_.widths};
+    other.widths.front() = values[1];
+    other.widths.back() = values[2];
+    return text_of(other);
   }
 
  private:
@@ -179,15 +212,26 @@ std::vector<std::string> concat_edges(std::uint64_t seed) {
   return texts;
 }
 
+std::vector<Edge> further_concat_edges(std::uint64_t seed) {
+  std::vector<Edge> edges = long_axes(Concat::op(), {"1x2:1x3"}, seed);
+  for (const Index count : {Index{17}, Index{33}, Index{kMostInputs}}) {
+    ConcatShape shape{3, {}};
+    for (Index i = 0; i < count; ++i) shape.widths.push_back(Random(seed).between(i, 1, 9));
+    edges.push_back({text_of(shape)});
+  }
+  edges.push_back({"515x259:515x517", true});
+  return edges;
+}
+
 }  // namespace
 
 const Op& Permute::op() {
-  static constexpr Op kOp{"permute", parse_permute, permute_edges};
+  static constexpr Op kOp{"permute", parse_permute, permute_edges, 1, {}, further_permute_edges};
   return kOp;
 }
 
 const Op& Concat::op() {
-  static constexpr Op kOp{"concat", parse_concat, concat_edges};
+  static constexpr Op kOp{"concat", parse_concat, concat_edges, 1, {}, further_concat_edges};
   return kOp;
 }
 

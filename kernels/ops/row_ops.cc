@@ -60,10 +60,9 @@ class RowProblem final : public Problem {
   Expectation reference(const Probe& probe, const Inputs& inputs,
                         const Numerics& numerics) const override {
     const auto [rows, columns, epsilon] = shape_;
-    const bool sampled = rows * columns > kMostFullyCheckedOutputs;
-    const Index count = sampled ? std::clamp<Index>(kMostFullyCheckedOutputs / 8 / columns, 1,
-                                                    std::min(rows, kSampledRows))
-                                : rows;
+    const std::vector<Index> sample = sampled_rows(probe);
+    const bool sampled = !sample.empty();
+    const Index count = sampled ? std::ssize(sample) : rows;
     const NormParameters norm{kind_ == RowKind::layer_norm, epsilon,
                               inputs.tensors[kGamma].view().values(),
                               inputs.tensors[kBeta].view().values()};
@@ -75,7 +74,7 @@ class RowProblem final : public Problem {
     const Arithmetic arithmetic = arithmetic_for(probe, numerics);
     std::vector<double> x(columns);
     for (Index i = 0; i < count; ++i) {
-      const Index row = !sampled ? i : count == 1 ? rows - 1 : (rows - 1) * i / (count - 1);
+      const Index row = sampled ? sample[i] : i;
       inputs.tensors[kRowInput].view().read(row * columns, columns, x.data());
       for (Index c = 0; sampled && c < columns; ++c)
         expected.positions.push_back(row * columns + c);
@@ -94,7 +93,26 @@ class RowProblem final : public Problem {
     });
   }
 
+  std::vector<NamedSize> sizes() const override {
+    return {{"rows", shape_.rows, kLongestAxis}, {"columns", shape_.columns, kLongerAxis}};
+  }
+  std::string resized(std::span<const Index> values) const override {
+    return text_of({values[0], values[1], shape_.epsilon});
+  }
+
  private:
+  // Empty for all.
+  std::vector<Index> sampled_rows(const Probe& probe) const {
+    const Index rows = shape_.rows;
+    if (rows * shape_.columns <= kMostFullyCheckedOutputs)
+      return probe.sampled ? sampled_positions(rows) : Levels();
+    const Index count = std::clamp<Index>(kMostFullyCheckedOutputs / 8 / shape_.columns, 1,
+                                          std::min(rows, kSampledRows));
+    std::vector<Index> sample(count, rows - 1);
+    for (Index i = 0; i < count - 1; ++i) sample[i] = (rows - 1) * i / (count - 1);
+    return sample;
+  }
+
   RowKind kind_;
   RowShape shape_;
 };
@@ -138,6 +156,16 @@ std::vector<std::string> edges(RowKind kind, std::uint64_t seed) {
   return texts;
 }
 
+std::vector<Edge> further_edges(std::uint64_t seed) {
+  std::vector<Edge> edges = long_axes(Softmax::op(), {"1x2"}, seed);
+  for (const Levels& row : crossed({{1, 2, 3}, {1, 2, 3}}))
+    edges.push_back({text_of({row[0], row[1]})});
+  // The widths of real models, and one shape that is large both ways.
+  for (const Index columns : {768, 1280, 3072, 5120}) edges.push_back({text_of({3, columns})});
+  edges.push_back({"259x2053", true});
+  return edges;
+}
+
 }  // namespace
 
 template <RowKind kKind>
@@ -145,7 +173,10 @@ const Op& RowOp<kKind>::op() {
   static constexpr Op kOp{
       std::array{"softmax", "layer_norm", "rms_norm"}[static_cast<std::size_t>(kKind)],
       [](Descriptor& descriptor, Index batch) { return parse(kKind, descriptor, batch); },
-      [](std::uint64_t seed) { return edges(kKind, seed); }};
+      [](std::uint64_t seed) { return edges(kKind, seed); },
+      1,
+      {},
+      further_edges};
   return kOp;
 }
 

@@ -6,6 +6,7 @@
 #include <kernelgate/sweep.h>
 
 #include "kernels/core/real_problem.h"
+#include "kernels/probes/magnitudes.h"
 #include "kernels/probes/names.h"
 
 namespace kg {
@@ -61,20 +62,28 @@ class UnaryProblem final : public RealProblem {
   std::vector<std::string> simpler() const override {
     return smaller_shapes({shape_.count}, sizes_text);
   }
+  std::vector<NamedSize> sizes() const override { return {{"count", shape_.count, kLongestAxis}}; }
+  std::string resized(std::span<const Index> values) const override { return sizes_text(values); }
 
  private:
+  bool is_elementwise() const override { return true; }
+  bool has_one_multiplier() const override { return kind_ == UnaryKind::requantize; }
+
   std::vector<Probe> float_probes() const override {
     return {{kNormalProbe, true}, {kWideProbe, true}, {kEveryMagnitudeProbe}, {kNonFiniteProbe}};
   }
 
   double value(const Draw& draw, std::size_t input, const Random& random, Index i) const override {
     if (draw.probe != kWideProbe) return RealProblem::value(draw, input, random, i);
-    return random.normal(i) * std::array{0.01, 0.3, 3.0, 30.0}.at(random.between(~i, 0, 3));
+    return wide_value(random, i);
   }
 
   Expectation expect(const Reals& inputs, const Arithmetic& arithmetic) const override {
     using enum UnaryKind;
-    const double u = unit_roundoff(arithmetic.accumulator) + narrowing_roundoff(arithmetic);
+    // A narrowed operand shows only through the curve's slope, and so not where that is flat.
+    const double of_operand = narrowing_roundoff({.operands = arithmetic.operands});
+    const double u = unit_roundoff(arithmetic.accumulator) +
+                     narrowing_roundoff({.intermediates = arithmetic.intermediates});
     const double declared = function_sigma(arithmetic);
     const bool is_gate = kind_ == silu || kind_ == gelu || kind_ == gelu_tanh;
     // 1 + erf cancels for negative x, and everyone computes it so.
@@ -87,11 +96,14 @@ class UnaryProblem final : public RealProblem {
       // A gate that underflows is still multiplied by x, until its exp is zero in fp32.
       constexpr double kExpIsZero = 128;
       const double underflow =
-          is_gate ? std::min(std::abs(x), kExpIsZero) * traits(f32).smallest_normal : 0;
-      add_output(
-          curve.value,
-          of_value * std::abs(curve.value) + u * sensitivity + of_height * curve.height + underflow,
-          std::isfinite(x), arithmetic, expected);
+          narrowing_underflow(arithmetic) +
+          (is_gate ? std::min(std::abs(x), kExpIsZero) * traits(f32).smallest_normal : 0);
+      const double moved =
+          of_operand == 0 ? 0 : std::abs(curve_at(kind_, x * (1 + of_operand)).value - curve.value);
+      add_output(curve.value,
+                 of_value * std::abs(curve.value) + u * sensitivity + of_height * curve.height +
+                     underflow + moved,
+                 std::isfinite(x), arithmetic, expected);
       // The textbook formulas give NaN at -Inf, and x (1 + erf) overflows before it is halved.
       const bool overflows =
           kind_ >= gelu && is_gate && std::isfinite(x) && x > traits(f32).highest / 2;
@@ -113,6 +125,8 @@ std::vector<std::string> edges(std::uint64_t seed) {
   return texts;
 }
 
+std::vector<Edge> further_edges(std::uint64_t seed) { return long_axes(Relu::op(), {"1"}, seed); }
+
 template <UnaryKind kKind>
 std::unique_ptr<Problem> parse(Descriptor& descriptor, Index batch) {
   std::vector<Index> sizes = parse_sizes(descriptor.body(), "each size");
@@ -125,8 +139,10 @@ std::unique_ptr<Problem> parse(Descriptor& descriptor, Index batch) {
 
 const Op& unary_op(UnaryKind kind) {
   static constexpr auto kOps = []<std::size_t... kKinds>(std::index_sequence<kKinds...>) {
-    return std::array{
-        Op{names_of(UnaryKind{})[kKinds], parse<static_cast<UnaryKind>(kKinds)>, edges}...};
+    return std::array{Op{.name = names_of(UnaryKind{})[kKinds],
+                         .parse = parse<static_cast<UnaryKind>(kKinds)>,
+                         .edges = edges,
+                         .further_edges = further_edges}...};
   }(std::make_index_sequence<names_of(UnaryKind{}).size()>());
   return kOps.at(static_cast<std::size_t>(kind));
 }

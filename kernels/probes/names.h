@@ -20,6 +20,10 @@ inline constexpr const char* kNonFiniteProbe = "non_finite";
 inline constexpr const char* kEveryMagnitudeProbe = "every_magnitude";
 // From a hundredth of the usual size to thirty times it.
 inline constexpr const char* kWideProbe = "wide";
+// Ordinary data, scaled as far up as the operands hold, and then by any power of two.
+inline constexpr const char* kMagnitudesProbe = "magnitudes";
+// Runs, bands and blocks of scores that are hidden by -Inf or by a finite sentinel.
+inline constexpr const char* kMaskedProbe = "masked";
 // Exponents that overflow, unless the maximum is taken out.
 inline constexpr const char* kHighProbe = "high";
 // Exponents that underflow, unless it is.

@@ -61,9 +61,7 @@ double narrowed_input_error(const Row& x, double highest, const Arithmetic& arit
   return error > kMostOfNarrowInputs && std::ranges::all_of(x, fits) ? kMostOfNarrowInputs : error;
 }
 
-void append(const Row& x, const Row& values, const Row& sigmas, const Arithmetic& arithmetic,
-            Expectation& expected) {
-  const bool unspecified = arithmetic.non_finite_unspecified && !x.allFinite();
+void append(const Row& values, const Row& sigmas, bool unspecified, Expectation& expected) {
   for (Index i = 0; i < values.size(); ++i) {
     expected.values.push_back(values[i]);
     expected.sigmas.push_back(unspecified                ? kUnspecified
@@ -78,18 +76,31 @@ void expect_softmax(std::span<const double> row, const Arithmetic& arithmetic,
                     Expectation& expected) {
   const Row x = to_row(row);
   const double highest = x.maxCoeff<Eigen::PropagateNaN>();
+  if (highest == -HUGE_VAL && arithmetic.zeros_for_masked_rows)
+    return append(Row::Zero(x.size()), Row::Zero(x.size()), false, expected);
   // Eigen's own exp is not exactly 0 at -Inf in every version.
   const Row terms = (x - highest).unaryExpr([](double power) { return std::exp(power); });
   const Row r = terms / terms.sum();
 
   const double u = unit_roundoff(arithmetic.accumulator);
-  const double of_sum =
+  const double of_sum = std::min(
       u * (kRoundingsOfAWeight + error_growth(independent_terms(r, u), arithmetic)) +
-      (r < u).select(r, 0).sum() + grid_error(terms, arithmetic.accumulator) / terms.sum();
+          (r < u).select(r, 0).sum() + grid_error(terms, arithmetic.accumulator) / terms.sum(),
+      kWidestSumSigma);
   const double narrowing = narrowing_roundoff(arithmetic);
-  const double declared =
-      function_sigma(arithmetic) + narrowing + narrowed_input_error(x, highest, arithmetic);
-  append(x, r, r * (of_sum + declared + (u + narrowing) * (highest - x)), arithmetic, expected);
+  const double declared = function_sigma(arithmetic) + narrowing +
+                          narrowed_input_error(x, highest, arithmetic) +
+                          (arithmetic.base_2_softmax ? u * std::abs(highest) : 0);
+  const double log_of_sum = highest + std::log(terms.sum());
+  Row sigmas(x.size());
+  for (Index i = 0; i < x.size(); ++i) {
+    const double error = of_sum + declared + (u + narrowing) * (highest - x[i]);
+    sigmas[i] = weight_sigma(r[i], x[i] - log_of_sum, error, 0) + narrowing_underflow(arithmetic);
+  }
+  // -Inf is how a mask hides an element, so it is ordinary data unless the range excludes it.
+  const bool is_special =
+      !std::isfinite(highest) || (arithmetic.largest_input != kNoBound && !x.allFinite());
+  append(r, sigmas, arithmetic.non_finite_unspecified && is_special, expected);
 }
 
 void expect_norm(std::span<const double> row, const NormParameters& norm,
@@ -110,14 +121,16 @@ void expect_norm(std::span<const double> row, const NormParameters& norm,
       error_growth(norm.centres ? count : static_cast<double>((x != 0).count()), arithmetic);
   double of_mean = (growth + count * kUnderflowPerColumn) * ulp(accumulator, 0);
   if (norm.centres) {
-    of_mean += u * growth * std::sqrt(mean * mean + x.square().mean() / count) +
-               grid_error(x, accumulator) / count + u * centred.abs().maxCoeff() +
-               narrowing * x.abs().maxCoeff();
+    const double of_sum = u * growth * std::sqrt(mean * mean + x.square().mean() / count) +
+                          grid_error(x, accumulator) / count;
+    of_mean += std::min(of_sum, kWidestSumSigma * std::sqrt(x.square().mean())) +
+               u * centred.abs().maxCoeff() + narrowing * x.abs().maxCoeff();
   }
   // The root halves the relative error of all that is under it.
-  const double of_scale = u * (kRoundingsOfTheScale + growth / 2 + std::abs(mean) * s) +
-                          grid_error(centred.square(), accumulator) * s * s / (2 * count) +
-                          narrowing + function_sigma(arithmetic) / 2;
+  const double of_squares = u * growth + grid_error(centred.square(), accumulator) * s * s / count;
+  const double of_scale = u * (kRoundingsOfTheScale + std::abs(mean) * s) +
+                          std::min(of_squares, kWidestSumSigma) / 2 + narrowing +
+                          function_sigma(arithmetic) / 2;
   double offset = s * of_mean;
   double stretch = of_scale;
   if (expected.shift) {
@@ -125,8 +138,9 @@ void expect_norm(std::span<const double> row, const NormParameters& norm,
     stretch += kScaleErrorPerSquaredOffset * offset * offset;
     offset = u * std::abs(mean) * s;
   }
-  append(x, r, gamma.abs() * (offset + centred.abs() * s * stretch) + (u + narrowing) * r.abs(),
-         arithmetic, expected);
+  offset += narrowing_underflow(arithmetic) * (1 + s);
+  append(r, gamma.abs() * (offset + centred.abs() * s * stretch) + (u + narrowing) * r.abs(),
+         arithmetic.non_finite_unspecified && !x.allFinite(), expected);
 }
 
 }  // namespace kg

@@ -11,6 +11,15 @@ namespace kg {
 // Of each weight of a softmax: its exp, the reciprocal of the sum, and their product.
 inline constexpr double kRoundingsOfAWeight = 3;
 
+// The sigma of a softmax's weight, whose score has the sigma `error`. The highest score's is
+// `top_error`. Scores that are off by much can change places, which no slope shows.
+inline double weight_sigma(double weight, double log_weight, double error, double top_error) {
+  constexpr double kMostLinearError = 0.25;
+  if (error + top_error < kMostLinearError) return weight * error;
+  const double most = std::exp(std::min(log_weight + kLimitInSigmas * (error + top_error), 0.0));
+  return std::max(weight, most) * std::min(error, 1.0);
+}
+
 void expect_softmax(std::span<const double> row, const Arithmetic& arithmetic,
                     Expectation& expected);
 

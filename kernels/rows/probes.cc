@@ -1,5 +1,7 @@
 #include "kernels/rows/probes.h"
 
+#include "kernels/probes/magnitudes.h"
+#include "kernels/probes/mask.h"
 #include "kernels/probes/names.h"
 
 namespace kg {
@@ -9,18 +11,25 @@ namespace {
 constexpr double kDeadLogit = -60;
 constexpr Index kLivePairs = 4;
 
+// In each draw, at least.
+Index non_finite_sites(Index rows) { return std::max<Index>(rows / 2, 1); }
+
 class RowDraw {
  public:
   RowDraw(const RowShape& shape, const Draw& draw) : columns_(shape.columns), draw_(draw) {}
 
   Tensor logits() const {
+    if (is(kMaskedProbe)) return masked_logits();
+    const double spread = is(kMagnitudesProbe) ? draw_.magnitude(kRowInput) : 2;
     const double centre = is(kHighProbe) ? 120 : is(kLowProbe) ? -120 : 0;
     const bool sparse = is(kSparseProbe);
     const bool sixteenth = is(kSixteenthProbe);
     Tensor x = draw_.reals(kRowInput, [&](const Random& random, Index i) {
       const bool dead = sparse || (sixteenth && !is_sixteenth(i));
-      return dead ? kDeadLogit + random.uniform(i) : centre + 2 * random.normal(i);
+      return dead ? kDeadLogit + random.uniform(i) : centre + spread * random.normal(i);
     });
+    if (!sparse && centre == 0) return x;
+    const double largest = draw_.largest(kRowInput);
     for (Index row = 0; row < x.size() / columns_; ++row) {
       const Random random = draw_.random.fork(~row);
       if (sparse) {
@@ -29,7 +38,8 @@ class RowDraw {
       }
       // An outlier overflows exp if the maximum misses it.
       if (centre != 0 && site(row) % 2 == 1)
-        x.set(row * columns_ + swept_column(site(row) / 2), centre + 100);
+        x.set(row * columns_ + swept_column(site(row) / 2),
+              std::clamp(centre + 100, -largest, largest));
     }
     return x;
   }
@@ -38,21 +48,42 @@ class RowDraw {
     if (is(kSparseProbe) || is(kTinyProbe)) return sparse_rows();
     const double mean = is(kLargeMeanProbe) ? 200 : is(kPositiveProbe) ? 4 : 0;
     const bool constant = is(kConstantProbe);
+    const double spread = is(kMagnitudesProbe) ? draw_.magnitude(kRowInput) : 1;
     return draw_.reals(kRowInput, [&](const Random& random, Index i) {
-      return constant ? 30 * random.normal(i / columns_) : mean + random.normal(i);
+      return constant ? 30 * random.normal(i / columns_) : mean + spread * random.normal(i);
     });
   }
 
-  // In every other row, so that clean rows lie between them.
+  // In every other row, so that clean rows lie between them. Three sites have each special value,
+  // and nine have each at each kind of column.
   void plant_non_finite(Tensor& x) const {
     const Index rows = x.size() / columns_;
-    for (Index row = rows == 1 ? 0 : draw_.round % 2; row < rows; row += 2) {
-      const Index count = row / 2 + draw_.round;
-      x.set(row * columns_ + swept_column(count), kNonFinite[count / 3 % 3]);
-    }
+    Index count = draw_.round * non_finite_sites(rows);
+    for (Index row = rows == 1 ? 0 : draw_.round % 2; row < rows; row += 2, ++count)
+      x.set(row * columns_ + swept_column(count + count / 3), kNonFinite[count % 3]);
   }
 
  private:
+  // The rows take each pattern in turn with -Inf, and then with each finite sentinel.
+  Tensor masked_logits() const {
+    const Index rows = draw_.signature.inputs[kRowInput].size() / columns_;
+    // A kernel that has declared a product with log2(e) needs room for it.
+    const double largest =
+        draw_.largest(kRowInput) / (draw_.numerics.arithmetic.base_2_softmax ? 2 : 1);
+    std::vector<MaskPattern> patterns;
+    std::vector<double> sentinels;
+    for (Index turn = draw_.round * rows; turn < (draw_.round + 1) * rows; ++turn) {
+      patterns.emplace_back(static_cast<MaskPattern::Kind>(turn % MaskPattern::kKinds), columns_,
+                            columns_, draw_.random.fork(~turn));
+      sentinels.push_back(mask_sentinel(turn / MaskPattern::kKinds % kSentinels, largest));
+    }
+    return draw_.reals(kRowInput, [&](const Random& random, Index i) {
+      const Index row = i / columns_;
+      return patterns[row].hides(columns_ / 2, i % columns_) ? sentinels[row]
+                                                             : 2 * random.normal(i);
+    });
+  }
+
   bool is(std::string_view probe) const { return draw_.probe == probe; }
   // Counted back from the last column, and one further in each row, so that every lane of a tail is
   // live in some row.
@@ -99,10 +130,12 @@ std::vector<Probe> row_probes(RowKind kind, const RowShape& shape, const Numeric
   const auto rounds = [&](Index rows_wanted) {
     return static_cast<int>(std::clamp<Index>(rows_wanted / shape.rows, 1, 6));
   };
-  if (!can_bound_sum(shape.columns, numerics.arithmetic)) return {{kSparseProbe, true}};
+  const bool has_long_rows = shape.columns > shape.rows;
   std::vector<Probe> probes{{kNormalProbe, true}};
   // Centring makes a sparse row dense, and a correct running variance loses its many tiny updates.
-  if (kind != RowKind::layer_norm) probes.push_back({kSparseProbe, true, rounds(2)});
+  if (kind != RowKind::layer_norm)
+    probes.push_back(
+        {.name = kSparseProbe, .drift = true, .rounds = rounds(2), .brief = has_long_rows});
   if (kind == RowKind::softmax) {
     probes.insert(
         probes.end(),
@@ -118,7 +151,18 @@ std::vector<Probe> row_probes(RowKind kind, const RowShape& shape, const Numeric
       probes.insert(probes.end(), {{kLargeMeanProbe}, {kConstantProbe}});
     if (keeps_subnormals(numerics)) probes.push_back({kTinyProbe});
   }
-  probes.push_back({kNonFiniteProbe, false, rounds(18)});
+  // Wide rows are dear, and get each special value in only one place.
+  constexpr Index kWideRow = 4096;
+  const bool is_wide = shape.columns > kWideRow;
+  probes.push_back({kNonFiniteProbe, false,
+                    static_cast<int>(divide_up(is_wide ? 3 : 9, non_finite_sites(shape.rows)))});
+  probes.push_back(magnitudes_probe());
+  if (kind == RowKind::softmax) {
+    const Index turns = MaskPattern::kKinds * (is_wide ? 2 : kSentinels);
+    probes.push_back({.name = kMaskedProbe,
+                      .rounds = static_cast<int>(divide_up(turns, shape.rows)),
+                      .brief = has_long_rows});
+  }
   return probes;
 }
 

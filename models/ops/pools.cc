@@ -13,12 +13,11 @@
 namespace kg::model {
 namespace {
 
-Value pooled(const Step& step, const Window& window, const char* kind, bool may_be_integer = true) {
+Value pooled(const Step& step, const Window& window, const std::string& kind) {
   const Value& x = step.input(0);
   std::optional<StatedGrids> grids;
   if (is_byte(x.type)) grids = {QuantParams{x.type}, {}, QuantParams{x.type}};
-  if (may_be_integer && x.grid && x.grid == step.node.output_grid)
-    grids = grids_of(x, nullptr, x.grid);
+  if (x.grid && x.grid == step.node.output_grid) grids = grids_of(x, nullptr, x.grid);
   const ConvShape& shape = window.shape;
   return window.output(x.type, step.kernels({Pool::op(),
                                              fmt::format("mb{}ic{}{},{}", shape.batch,
@@ -65,25 +64,11 @@ Results max_pool(const Step& step) {
   return results;
 }
 
-// Our avg_pad divides by every tap. ONNX leaves out those past the stated padding, which only the
-// last window of an axis can have.
+// ONNX counts the stated padding, and not what ceil mode reaches beyond it.
 Results average_pool(const Step& step) {
   const Window window = window_of(step, step.input(0), step.integers("kernel_shape"), false);
   if (step.integer("count_include_pad", 0) == 0) return just(pooled(step, window, "avg"));
-  const std::vector<Axis> axes = window.axes();
-  std::vector<Value> corrections;
-  for (std::size_t i = 0; i < axes.size(); ++i) {
-    const Index overhang = window.shape.trailing_pad(axes[i]) - window.trailing[i];
-    if (overhang <= 0) continue;
-    Dims dims(axes.size() - i, 1);
-    dims.front() = axes[i].out;
-    corrections.emplace_back(expanded({.values = {1}}, dims)).values.back() =
-        static_cast<double>(axes[i].kernel) /
-        static_cast<double>(axes[i].kernel - divide_up(overhang, axes[i].dilation));
-  }
-  Value y = pooled(step, window, "avg_pad", corrections.empty());
-  for (const Value& correction : corrections) y = zipped(y, correction, std::multiplies());
-  return just(std::move(y));
+  return just(pooled(step, window, "avg_pad,ceil,trail=" + sizes_text(window.trailing)));
 }
 
 OnnxOp global(const char* kind) {

@@ -16,4 +16,9 @@ double Record::worst_z() const {
   return worst;
 }
 
+std::string sweep_size_text(Index taken, Index designed) {
+  return std::to_string(taken) + (designed == 0 ? "" : " of " + std::to_string(designed)) +
+         " problems";
+}
+
 }  // namespace kg

@@ -60,7 +60,8 @@ inline constexpr std::string_view kTooLarge = "too large for this machine";
 
 // What checking found.
 struct AccuracyResult {
-  Index cases = 0;  // Problems that passed, and so stand behind `figures`.
+  Index cases = 0;           // Problems that passed.
+  Index designed_cases = 0;  // Of a sweep: how many shapes its op has designed.
   int probes_version = 0;
   std::string inputs = {};  // Digest of all that decides the data; figures compare where it agrees.
   std::string outputs = {};  // Digest of the kernel's results.
@@ -71,6 +72,9 @@ struct AccuracyResult {
 
   bool operator==(const AccuracyResult&) const = default;
 };
+
+// Such as "13 of 485 problems". A run of an older release does not say how many were designed.
+std::string sweep_size_text(Index taken, Index designed);
 
 // What timing found.
 struct TimingResult {

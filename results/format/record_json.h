@@ -6,6 +6,13 @@
 
 namespace kg {
 
+template <class Io, Is<quantized> Q>
+void fields(Io& io, Q& activations) {
+  io.required("bits", activations.bits);
+  io.optional("block", activations.block);
+  io.optional("scale", activations.scale, f32);
+}
+
 template <class Io, Is<Arithmetic> A>
 void fields(Io& io, A& arithmetic) {
   each_declaration([&](std::string_view name, auto member) {
@@ -40,6 +47,7 @@ void fields(Io& io, N& needs) {
   io.optional("alignment", needs.alignment, Index{1});
   io.optional("over_read", needs.over_read);
   io.optional("synchronous", needs.synchronous);
+  io.optional("concurrent_tasks", needs.concurrent_tasks);
 }
 
 template <class Io, Is<Paired> P>
@@ -116,6 +124,7 @@ void fields(Io& io, R& record) {
   io.optional("name", record.name);
   io.optional("uses", record.uses, Index{1});
   io.optional("cases", record.accuracy.cases);
+  io.optional("designed_cases", record.accuracy.designed_cases);
   io.optional("probes_version", record.accuracy.probes_version);
   io.optional("inputs", record.accuracy.inputs);
   io.optional("outputs", record.accuracy.outputs);

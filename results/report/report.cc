@@ -82,6 +82,18 @@ std::vector<std::string> absent_hardware(const Run& run, std::vector<std::string
   return notes;
 }
 
+// For those that passed on under a tenth of what their op has designed.
+std::vector<std::string> narrow_sweeps(const Run& run) {
+  std::vector<std::string> notes;
+  for (const Record& record : run.records) {
+    const AccuracyResult& accuracy = record.accuracy;
+    if (record.status == Status::ok && 10 * accuracy.cases < accuracy.designed_cases)
+      notes.push_back(fmt::format("note: {} ran {}", record.id(),
+                                  sweep_size_text(accuracy.cases, accuracy.designed_cases)));
+  }
+  return notes;
+}
+
 std::string case_table(const Diff& diff) {
   Table table({"case", ">time", ">base", "change", "timing", "accuracy", "detail"});
   const auto time_of = [](const std::optional<double>& time) {
@@ -186,6 +198,14 @@ std::string failure_report(const Record& record) {
   if (problems.size() > kFailuresShown) {
     text += fmt::format("  and {} more problems\n", problems.size() - kFailuresShown);
   }
+  const auto crash = std::ranges::find_if(record.accuracy.failures, [](const Failure& failure) {
+    return failure.kind == FailureKind::crash && !failure.known;
+  });
+  if (crash != record.accuracy.failures.end() && !record.suite.empty())
+    text += printable(fmt::format("  to debug it, start the suite itself: {} --in-process {}",
+                                  shell_word(record.suite),
+                                  shell_word(record.variant_id() + "/" + crash->problem))) +
+            '\n';
   if (!record.accuracy.hint.empty()) text += fmt::format("  {}\n", printable(record.accuracy.hint));
   return text;
 }
@@ -196,8 +216,10 @@ std::string run_report(const Run& run) {
     if (record.status == Status::unavailable) continue;
     std::string note = record.is_failure() ? "" : record.reason;
     if (note.empty())
-      note = record.problem == kEdges ? fmt::format("{} problems", record.accuracy.cases)
-                                      : record.name;
+      note = record.problem == kEdges
+                 ? (record.is_failure() ? "passed " : "") +
+                       sweep_size_text(record.accuracy.cases, record.accuracy.designed_cases)
+                 : record.name;
     const auto& time = record.timing.time_ns;
     table.add({record.id(), time ? time_text(*time) : "-",
                time ? rate_text(record.timing.operations, *time, record.precision == "int8") : "-",
@@ -296,6 +318,7 @@ std::vector<std::string> closing_notes(const Diff& diff, const Run& head) {
   std::vector<std::string> notes{summary_of_times(diff, true), summary_of_times(diff, false)};
   std::erase(notes, "");
   for (const std::string& note : head.notes) notes.push_back("note: " + note);
+  notes.append_range(narrow_sweeps(head));
   for (const std::string& gap : diff.incomplete) notes.push_back("incomplete: " + gap);
   notes.append_range(absent_hardware(head, diff.unverified));
   for (std::string& note : notes) note = printable(note);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "bench/measure/slices.h"
+#include "kernels/sweep/role.h"
 #include "results/format/record_json.h"
 #include "suite/protocol/version.h"
 
@@ -100,6 +101,8 @@ struct Request {
   bool only_choice = false;                   // Otherwise `check` takes every candidate.
   std::vector<TunedChoice> tuned = {};        // `check` does not tune these again.
   std::optional<Arithmetic> arithmetic = {};  // In place of what the variants declare.
+  bool is_brief = false;                      // For a large shape of a sweep.
+  bool has_short_inputs = false;              // Only ordinary data, rounded to bf16.
   bool synchronous = false;                   // As if they declared that need.
   std::string dump = {};                      // Where `explain` writes tensors.
   // For `pair`.
@@ -125,6 +128,7 @@ struct ProblemInfo {
   std::vector<std::string> declined = {};
   std::vector<double> bytes = {}, memory = {};
   std::vector<Work> least = {};
+  std::vector<SweepRole> roles = {};  // Only of edges. Empty if all are for drift.
 
   bool operator==(const ProblemInfo&) const = default;
 };
@@ -139,6 +143,7 @@ struct VariantResult {
   std::optional<double> snr_db = {};
   Clocks clocks = {};
   bool own_threads = false;
+  double gain_correlation = 0;  // Only where the request gave an `arithmetic`.
 
   bool operator==(const VariantResult&) const = default;
 };
@@ -152,7 +157,12 @@ struct Reply {
   std::string error = {};
   std::string device_lost = {};         // How the variant announced last did that.
   std::string device_unavailable = {};  // Why the worker cannot use it.
+  // If set, it is all that this says: what to add to the failure, should the worker be lost now.
+  std::optional<std::string> remark = {};
   std::vector<ProblemInfo> problems = {};
+  // For `edges`: how many shapes the op has designed, and for each variant why it has too few.
+  Index designed_shapes = 0;
+  std::vector<std::string> sweep_gaps = {};
   std::vector<VariantResult> results = {};
   std::string explanation = {};
   // For `pair`.
@@ -234,6 +244,8 @@ void fields(Io& io, R& request) {
   io.optional("tuned", request.tuned);
   io.optional("arithmetic", request.arithmetic);
   io.optional("synchronous", request.synchronous);
+  io.optional("brief", request.is_brief);
+  io.optional("short_inputs", request.has_short_inputs);
   io.optional("dump", request.dump);
   io.optional("cold", request.cold);
   io.optional("offset", request.offset);
@@ -262,6 +274,7 @@ void fields(Io& io, P& problem) {
   io.optional("bytes", problem.bytes);
   io.optional("memory", problem.memory);
   io.optional("least", problem.least);
+  io.optional("roles", problem.roles);
 }
 
 template <class Io, Is<VariantResult> R>
@@ -275,6 +288,7 @@ void fields(Io& io, R& result) {
   io.optional("snr_db", result.snr_db);
   io.optional("clocks", result.clocks);
   io.optional("own_threads", result.own_threads);
+  io.optional("gain_correlation", result.gain_correlation);
   io.optional("samples_ns", result.samples_ns);
   io.optional("subnormal_slowdown", result.subnormal_slowdown);
 }
@@ -289,6 +303,9 @@ void fields(Io& io, R& reply) {
   io.optional("device_lost", reply.device_lost);
   io.optional("device_unavailable", reply.device_unavailable);
   io.optional("problems", reply.problems);
+  io.optional("remark", reply.remark);
+  io.optional("designed_shapes", reply.designed_shapes);
+  io.optional("sweep_gaps", reply.sweep_gaps);
   io.optional("results", reply.results);
   io.optional("explanation", reply.explanation);
   io.optional("image", reply.image);

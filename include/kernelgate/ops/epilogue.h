@@ -10,13 +10,15 @@
 #pragma GCC visibility push(default)
 namespace kg {
 
-// y = clamp(dot + bias, lowest, highest), in real units. NaN passes through.
+// y = clamp(dot + bias + addend, lowest, highest), in real units. NaN passes through.
 struct Epilogue {
   static constexpr float kUnbounded = std::numeric_limits<float>::infinity();
 
   bool bias = false;
   float lowest = -kUnbounded;
   float highest = kUnbounded;
+  bool add = false;          // There is an addend, such as a residual.
+  bool is_in_place = false;  // The output is the addend's memory.
 
   // Whether either bound is finite.
   bool clamps() const { return lowest != -kUnbounded || highest != kUnbounded; }
@@ -30,9 +32,10 @@ struct Epilogue {
 
   // What a variant must support for it.
   Features features() const {
-    return kg::bias.when(bias) | (is_relu() ? relu : clamp).when(clamps());
+    return kg::bias.when(bias) | (is_relu() ? relu : clamp).when(clamps()) | fused_add.when(add) |
+           in_place.when(is_in_place);
   }
-  // Reads and writes the attributes `bias`, `relu` and `clamp=LOW:HIGH`.
+  // Reads and writes the attributes `bias`, `add`, `inplace`, `relu` and `clamp=LOW:HIGH`.
   static Epilogue parse(Descriptor& descriptor);
   std::string text() const;
   // The same, with one part left out.
@@ -41,9 +44,11 @@ struct Epilogue {
 
 // Attribute texts that between them use every part of an epilogue, for edge sweeps.
 const std::vector<std::string>& epilogue_samples();
+// The same with an addend.
+const std::vector<std::string>& fused_add_samples();
 
-// Positions in the Signature of a dot-product op.
-enum DotOperand : std::uint8_t { kInput, kWeights, kBias, kMultiplier, kWeightScale };
+// Positions in the Signature of a dot-product op. The last is there only with `add`.
+enum DotOperand : std::uint8_t { kInput, kWeights, kBias, kMultiplier, kWeightScale, kAddend };
 
 // The arguments that all dot-product ops share.
 template <class Input, class Weights, class Output>
@@ -58,6 +63,7 @@ struct EpilogueArgs {
       : bias(binding.input<Bias>(kBias)),
         multiplier(binding.input<float>(kMultiplier)),
         weight_scale(binding.input<float>(kWeightScale)),
+        addend(binding.inputs.size() > kAddend ? binding.input<Output>(kAddend) : nullptr),
         q(binding.quantization) {}
 
   // One per output channel, or null. Integer bias is in accumulator steps.
@@ -67,6 +73,9 @@ struct EpilogueArgs {
   // where multiplier is exactly q.input_scale * weight_scale / q.output_scale.
   const float* multiplier;
   const float* weight_scale;
+  // Stored as the output is, or null. For integers it has the output's scale and zero point, and so
+  // takes the place of q.output_zero above.
+  const Output* addend;
   Quantization q;
 };
 

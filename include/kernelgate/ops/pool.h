@@ -7,12 +7,32 @@
 #pragma GCC visibility push(default)
 namespace kg {
 
-// `avg` divides by the inputs in the window, and `avg_pad` by all its taps.
+// `avg` divides by the inputs in the window, and `avg_pad` by its taps in the padded image.
 enum class PoolKind : std::uint8_t { max, avg, avg_pad };
+
+// avg_pad with more padding after the image than before it, which it counts too.
+inline constexpr Features uneven_padding = own_feature(0);
+// avg_pad with a last window that reaches past the padding, and does not count that part.
+inline constexpr Features ceil_mode = own_feature(1);
 
 // Input and output have the same channels, and there is no epilogue.
 struct PoolShape : ConvShape {
   PoolKind kind = PoolKind::max;
+  // In ceil mode, how far the last window along d, h and w reaches past the padded image. Only
+  // avg_pad can tell that from padding, so it is 0 for the other kinds.
+  std::array<Index, 3> overhang = {};
+
+  bool overhangs() const { return overhang != std::array<Index, 3>{}; }
+  // The divisor of avg_pad for the output at that d, h and w.
+  Index padded_taps(const std::array<Index, 3>& output) const {
+    Index count = 1;
+    for (std::size_t i = 0; const Axis& axis : axes()) {
+      const Index beyond = overhang[i] - (axis.out - 1 - output[i]) * axis.stride;
+      count *= axis.kernel - divide_up(std::max<Index>(beyond, 0), axis.dilation);
+      ++i;
+    }
+    return count;
+  }
 };
 
 // The op, as a Variant names it.

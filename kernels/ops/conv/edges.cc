@@ -23,7 +23,77 @@ class Sweep {
     return std::move(texts_);
   }
 
+  std::vector<std::string> further_texts() && {
+    add_fast_paths();
+    add_same_padding();
+    add_wide_strides();
+    add_fused_adds();
+    return std::move(texts_);
+  }
+
  private:
+  // Libraries treat an axis of 1, 2 or 3 apart in each of their special kernels.
+  void add_fast_paths() {
+    const Levels smallest{1, 2, 3};
+    for (const Levels& row : crossed({smallest, smallest, smallest})) {
+      const auto [height, width, channels] = std::tuple(row[0], row[1], row[2]);
+      const Index batch = 1 + (height + width + channels) % 2;
+      for (const Index stride : {1, 2}) {
+        // One group would not be taken for depthwise, so a vector's worth stands in for it.
+        add(batch, {channels == 1 ? 16 : channels, 1, 1},
+            {usual(height, 3, stride), usual(width, 3, stride)});
+        for (const Index kernel : {1, 3}) {
+          for (const Index outputs : stride == 1 ? smallest : Levels{channels})
+            add(batch, {1, channels, outputs},
+                {usual(height, kernel, stride), usual(width, kernel, stride)});
+        }
+        // In 1-D, the height stands for the kernel.
+        add(batch, {1, channels, 4 - channels}, {usual(width, height, stride)});
+        if (channels > 1) add(batch, {channels, 1, 1}, {usual(width, height, stride)});
+      }
+    }
+  }
+
+  void add_same_padding() {
+    const Levels smallest{1, 2, 3};
+    for (const Levels& row : crossed({{1, 2, 3, 4, 5, 7}, {1, 2}, smallest, smallest})) {
+      const Index kernel = row[0];
+      const Index stride = row[1];
+      const auto same = [&](Index in) {
+        Axis axis{.in = in,
+                  .out = transposed_ ? in * stride : divide_up(in, stride),
+                  .kernel = kernel,
+                  .stride = stride};
+        axis.pad = std::max<Index>(ConvShape{transposed_}.total_padding(axis), 0) / 2;
+        return axis;
+      };
+      add(1, {1, 2, 3}, {same(row[2]), same(row[3])});
+      if (kernel % 2 == 1) add(1, {3, 1, 1}, {same(row[2]), same(row[3])});
+    }
+  }
+
+  // The whole image, or the whole output, is smaller than one stride.
+  void add_wide_strides() {
+    for (const Levels& row : crossed({{1, 2}, {3, 4, 5}, {3, 4}})) {
+      const Axis wide = axis(row[0], row[1], row[2], row[1] / 2, (row[1] - 1) / 2);
+      add(1, {1, 2, 3}, {wide, usual(2, 1)});
+      add(1, {1, 2, 3}, {usual(2, 1), wide});
+    }
+  }
+
+  void add_fused_adds() {
+    const std::vector<Channels> ratios{{1, 3, 17}, {1, 515, 5}, {19, 1, 1}, {2, 4, 8}};
+    for (const Levels& row : pairwise({{0, 1, 2, 3}, {1, 3}, {1, 2}, {0, 1, 2, 3, 4}}, seed_))
+      add(1, ratios[row[0]], {usual(3, row[1], row[2]), usual(5, row[1], row[2])},
+          fused_add_samples()[row[3]]);
+    // An epilogue must find its place in an output of many tiles.
+    for (const std::string& fused :
+         {epilogue_samples().back(), fused_add_samples()[0], fused_add_samples()[1]}) {
+      add(1, {1, 2, 1029}, {usual(2, 3), usual(3, 3)}, fused);
+      add(2, {1, 2, 3}, {usual(19, 3), usual(37, 3)}, fused);
+    }
+  }
+
   // Grows the input until there is an output.
   Axis axis(Index in, Index kernel, Index stride, Index pad, Index trailing,
             Index dilation = 1) const {
@@ -137,6 +207,21 @@ class Sweep {
 
 std::vector<std::string> conv_edges(bool transposed, std::uint64_t seed) {
   return Sweep(transposed, seed).texts();
+}
+
+std::vector<Edge> further_conv_edges(const Op& op, bool transposed, std::uint64_t seed) {
+  std::vector<Edge> edges;
+  for (std::string& text : Sweep(transposed, seed).further_texts())
+    edges.push_back({std::move(text)});
+  edges.append_range(
+      long_axes(op, {"mb1ic2oc2ih1iw2kh1kw1", "mb1ic1oc1ih2kh3ph1", "mb1ic1oc1iw3kw2"}, seed));
+  for (const char* text :
+       {"mb1ic1oc2id65541ih1iw1kd2kh1kw1", "mb1ic2oc65541iw2kw1,bias",
+        "mb2ic67oc35ih35iw37kh3kw3ph1pw1", "mb1ic259oc131ih9iw11kh3kw3sh2sw2ph1pw1",
+        "mb3ic131oc67ih19kh1", "g131mb1ic131oc131ih57kh3ph1"}) {
+    edges.push_back({text, true});
+  }
+  return edges;
 }
 
 }  // namespace kg

@@ -9,6 +9,7 @@
 #include "kernels/dot/lowering.h"
 #include "kernels/ops/conv/edges.h"
 #include "kernels/ops/conv/text.h"
+#include "kernels/ops/conv/window_sizes.h"
 #include "kernels/ops/conv/winograd.h"
 
 namespace kg {
@@ -97,8 +98,12 @@ class ConvProblem final : public DotProblem {
 
   Expectation reference(const Probe& probe, const Inputs& inputs,
                         const Numerics& numerics) const override {
-    Expectation expected = DotProblem::reference(probe, inputs, numerics);
-    if (numerics.arithmetic.winograd != 0 && !numerics.quantized() && suits_winograd(shape_)) {
+    const bool is_winograd =
+        numerics.arithmetic.winograd != 0 && !numerics.quantized() && suits_winograd(shape_);
+    Probe whole = probe;
+    whole.sampled &= !is_winograd;
+    Expectation expected = DotProblem::reference(whole, inputs, numerics);
+    if (is_winograd) {
       if (!expected.positions.empty())
         throw std::runtime_error("a Winograd output this large cannot be checked");
       allow_for_winograd(shape_, inputs, arithmetic_for(probe, numerics), expected);
@@ -140,6 +145,26 @@ class ConvProblem final : public DotProblem {
     return texts;
   }
 
+  // Channels count within one group, so that any value is valid.
+  std::vector<NamedSize> sizes() const override {
+    const ConvShape& s = shape_;
+    std::vector<NamedSize> sizes{{"mb", s.batch, kLongAxis},
+                                 {"g", s.groups, kLongAxis},
+                                 {"ic", s.in_channels / s.groups, kLongAxis},
+                                 {"oc", s.out_channels / s.groups, kLongAxis}};
+    sizes.append_range(window_sizes(s));
+    return sizes;
+  }
+  std::string resized(std::span<const Index> values) const override {
+    ConvShape other = shape_;
+    other.batch = values[0];
+    other.groups = values[1];
+    other.in_channels = values[1] * values[2];
+    other.out_channels = values[1] * values[3];
+    resize_windows(values.subspan(4), other);
+    return conv_text(other);
+  }
+
  private:
   Lowering dense_lowering() const override { return lower(shape_); }
 
@@ -170,13 +195,17 @@ class ConvProblem final : public DotProblem {
 
 template <bool kTransposed>
 const Op& Convolution<kTransposed>::op() {
-  static constexpr Op kOp{kTransposed ? "deconv" : "conv",
-                          [](Descriptor& descriptor, Index batch) -> std::unique_ptr<Problem> {
-                            ConvShape shape = parse_conv(descriptor, kTransposed);
-                            if (batch != 0) shape.batch = batch;
-                            return std::make_unique<ConvProblem>(shape);
-                          },
-                          [](std::uint64_t seed) { return conv_edges(kTransposed, seed); }};
+  static constexpr Op kOp{
+      kTransposed ? "deconv" : "conv",
+      [](Descriptor& descriptor, Index batch) -> std::unique_ptr<Problem> {
+        ConvShape shape = parse_conv(descriptor, kTransposed);
+        if (batch != 0) shape.batch = batch;
+        return std::make_unique<ConvProblem>(shape);
+      },
+      [](std::uint64_t seed) { return conv_edges(kTransposed, seed); },
+      1,
+      {},
+      [](std::uint64_t seed) { return further_conv_edges(op(), kTransposed, seed); }};
   return kOp;
 }
 

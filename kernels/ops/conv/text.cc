@@ -92,6 +92,8 @@ std::string axis_sources(const Fields& fields) {
 struct Padding {
   bool same = false, valid = false;
   std::vector<Index> trailing, output;  // Per axis, or empty.
+  bool ceil = false;  // A last window may reach past the padding, which the output size then does
+                      // not imply.
 
   bool sets_output() const { return same || valid || !trailing.empty() || !output.empty(); }
 };
@@ -118,6 +120,12 @@ Padding parse_padding(Descriptor& descriptor, int rank, bool transposed) {
   return padding;
 }
 
+// Rounded up, but no window starts after the image.
+Index ceil_output_size(const Axis& axis, Index trailing) {
+  const Index rounded_up = output_size(axis, trailing + axis.stride - 1, false);
+  return (rounded_up - 1) * axis.stride >= axis.in + axis.pad ? rounded_up - 1 : rounded_up;
+}
+
 Axis parse_axis(const Fields& fields, char letter, const Padding& padding, std::size_t index,
                 const ConvShape& shape) {
   Axis axis{.in = fields.require({'i', letter}),
@@ -129,7 +137,8 @@ Axis parse_axis(const Fields& fields, char letter, const Padding& padding, std::
   if (axis.extent() > kLargestSize) throw InputError("the dilated kernel is too large");
   const bool has_output = fields.has({'o', letter});
   const bool has_pad = fields.has({'p', letter});
-  if ((has_output && padding.sets_output()) || (has_pad && (padding.same || padding.valid))) {
+  if ((has_output && padding.sets_output() && !padding.ceil) ||
+      (has_pad && (padding.same || padding.valid))) {
     throw InputError(fmt::format("{}{} conflicts with a padding attribute, which sets it",
                                  has_output ? 'o' : 'p', letter));
   }
@@ -139,8 +148,9 @@ Axis parse_axis(const Fields& fields, char letter, const Padding& padding, std::
   } else if (!has_output) {
     const Index trailing = padding.trailing.empty() ? axis.pad : padding.trailing[index];
     const Index extra = padding.output.empty() ? 0 : padding.output[index];
-    axis.out = output_size(axis, trailing, shape.transposed) + extra;
-  } else if (!has_pad) {
+    axis.out = padding.ceil ? ceil_output_size(axis, trailing)
+                            : output_size(axis, trailing, shape.transposed) + extra;
+  } else if (!has_pad && !padding.ceil) {
     axis.pad = shape.total_padding(axis) / 2;
   }
   if (axis.out < 1) {
@@ -159,14 +169,18 @@ std::string axis_text(const Axis& axis, char letter) {
   return text + fmt::format("p{}{}", letter, axis.pad);
 }
 
-void parse_axes(const Fields& fields, Descriptor& descriptor, ConvShape& shape) {
+// Returns the padding as it was given.
+Padding parse_axes(const Fields& fields, Descriptor& descriptor, bool ceil, ConvShape& shape) {
   const std::string sources = axis_sources(fields);
   shape.rank = static_cast<int>(sources.size());
-  const Padding padding = parse_padding(descriptor, shape.rank, shape.transposed);
+  Padding padding = parse_padding(descriptor, shape.rank, shape.transposed);
+  if (ceil && padding.same) throw InputError("give either ceil or same");
+  padding.ceil = ceil;
   const std::array axes{&shape.d, &shape.h, &shape.w};
   for (std::size_t i = 0; i < sources.size(); ++i) {
     *axes[3 - sources.size() + i] = parse_axis(fields, sources[i], padding, i, shape);
   }
+  return padding;
 }
 
 }  // namespace
@@ -189,18 +203,26 @@ ConvShape parse_conv(Descriptor& descriptor, bool transposed) {
     throw InputError(fmt::format("ic{} and oc{} must both divide by the {} groups",
                                  shape.in_channels, shape.out_channels, shape.groups));
   }
-  parse_axes(fields, descriptor, shape);
+  parse_axes(fields, descriptor, false, shape);
   return shape;
 }
 
-ConvShape parse_pooling(Descriptor& descriptor) {
+PoolShape parse_pooling(Descriptor& descriptor) {
   Fields fields(descriptor.body());
   if (fields.has("g") || fields.has("oc")) throw InputError("pooling has no g or oc");
   if (descriptor.take_flag("global")) fields.span_inputs();
-  ConvShape shape{.batch = fields.get("mb", 2),
-                  .in_channels = fields.require("ic"),
-                  .out_channels = fields.require("ic")};
-  parse_axes(fields, descriptor, shape);
+  PoolShape shape{{.batch = fields.get("mb", 2),
+                   .in_channels = fields.require("ic"),
+                   .out_channels = fields.require("ic")}};
+  const Padding padding = parse_axes(fields, descriptor, descriptor.take_flag("ceil"), shape);
+  for (int i = 3 - shape.rank; i < 3 && padding.ceil; ++i) {
+    const Axis axis = shape.axes().at(i);
+    const Index trailing =
+        padding.trailing.empty() ? axis.pad : padding.trailing[i - 3 + shape.rank];
+    shape.overhang.at(i) = std::max<Index>(shape.trailing_pad(axis) - trailing, 0);
+    if (shape.overhang.at(i) >= axis.extent())
+      throw InputError("the last window lies wholly past the padding");
+  }
   return shape;
 }
 

@@ -4,13 +4,14 @@
 #include <string>
 #include <vector>
 
-#include <kernelgate/ops/conv.h>
+#include <kernelgate/ops/pool.h>
 
 namespace kg {
 
 ConvShape parse_conv(Descriptor& descriptor, bool transposed);
-// The same with no groups, output channels or epilogue, and with the attribute `global`.
-ConvShape parse_pooling(Descriptor& descriptor);
+// The same with no groups, output channels or epilogue, and with the attributes `global` and
+// `ceil`. The kind is left to the caller.
+PoolShape parse_pooling(Descriptor& descriptor);
 
 // benchdnn's `ip`: a fully connected layer, whose image is flattened into its inputs.
 struct InnerProduct {

@@ -7,8 +7,8 @@
 
 namespace kg {
 
-// Row-major matrices of F(tile x tile, 3 x 3) at the points 0, 1, -1 (and 2, -2), and infinity:
-// y = output (filter w filter' * input d input') output'.
+// Row-major matrices of F(tile x tile, 3 x 3) at infinity and the first tile + 1 of the points 0,
+// 1, -1, 2, -2, 1/2, -1/2, 4, -4: y = output (filter w filter' * input d input') output'.
 struct WinogradTransforms {
   Index tile, side;
   std::vector<double> input, filter, output;

@@ -1,8 +1,7 @@
-#include <kernelgate/sweep.h>
-
 #include <algorithm>
 
 #include <kernelgate/random.h>
+#include <kernelgate/sweep.h>
 
 namespace kg {
 namespace {
@@ -69,6 +68,18 @@ std::vector<Levels> pairwise(const std::vector<Levels>& factors, std::uint64_t s
     for (Index b = a + 1; b < pairs.levels(); ++b) {
       if (pairs.wanted(a, b)) rows.push_back(pairs.cover(a, b));
     }
+  }
+  return rows;
+}
+
+std::vector<Levels> crossed(const std::vector<Levels>& factors) {
+  std::vector<Levels> rows{{}};
+  for (const Levels& levels : factors) {
+    std::vector<Levels> longer;
+    for (const Levels& row : rows) {
+      for (const Index level : levels) longer.emplace_back(row).push_back(level);
+    }
+    rows = std::move(longer);
   }
   return rows;
 }
